@@ -1,0 +1,26 @@
+"""C4.5 decision trees for Polars and Parquet.
+
+The names in `__all__` are the whole public interface. They load on first use, so that
+`c45 --help` need not wait for Numba and scikit-learn.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from c45_polars.estimators.c45 import C45Classifier
+    from c45_polars.estimators.loading import load
+
+__all__ = ["C45Classifier", "load"]
+
+_HOMES = {"C45Classifier": "estimators.c45", "load": "estimators.loading"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

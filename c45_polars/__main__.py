@@ -1,0 +1,3 @@
+from c45_polars.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""The `c45` command."""

@@ -1,0 +1,184 @@
+"""One column: from Arrow buffers to codes, where 0 is unknown and 1, 2, ... are its values in order."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from c45_kernels.encoding import number_distinct, pack_keys, rank_sorted, renumber
+from c45_kernels.layout import NONE, Array
+
+ALL_KNOWN = np.zeros(0, np.bool_)
+_HASH_SIZES = (128, 2048, 16384)  # distinct values; tried in turn, because a small table stays in the cache
+_NUMPY: dict[Any, Any] = {
+    getattr(pl, name): np.dtype(name.lower())
+    for name in (
+        "Int8",
+        "Int16",
+        "Int32",
+        "Int64",
+        "UInt8",
+        "UInt16",
+        "UInt32",
+        "UInt64",
+        "Float32",
+        "Float64",
+    )
+}
+
+
+@dataclass(frozen=True)
+class Ranked:
+    """A lowered numeric column."""
+
+    count: int  # distinct known values
+    levels: Callable[
+        [], Array
+    ]  # those values in order, as stored; not kept, as they can be as large as the column
+    listed: bool = False  # its list has been written too
+
+
+def buffers(series: pl.Series) -> tuple[Array, Array]:
+    """The Arrow values of a column of up to 64 bits, and its validity mask (ALL_KNOWN if it has no nulls)."""
+    dtype = _NUMPY.get(type(series.dtype))
+    if dtype is None:
+        series = series.to_physical()
+        if type(series.dtype) not in _NUMPY:
+            series = series.cast(pl.Float32 if series.dtype.is_float() else pl.Int64)
+        dtype = _NUMPY[type(series.dtype)]
+    array = (series if series.n_chunks() == 1 else series.rechunk()).to_arrow()
+    validity, data = array.buffers()
+    start, end = array.offset, array.offset + len(array)
+    values = np.frombuffer(data, dtype, end)[start:]
+    if not array.null_count:
+        return values, ALL_KNOWN
+    return values, np.unpackbits(np.frombuffer(validity, np.uint8), bitorder="little")[start:end].view(
+        np.bool_
+    )
+
+
+def _frozen(keys: Array) -> Array:
+    """Arrow's buffers are read-only, so all keys must be, or the kernels would compile twice."""
+    keys = keys.view(np.int64)
+    keys.flags.writeable = False
+    return keys
+
+
+def _first_rows(values: Array, known: Array, codes: Array) -> Array | None:
+    """Number distinct values as they appear, and return a row for each. None if there are many."""
+    keys = _frozen(values if values.itemsize == 8 else values.view(f"i{values.itemsize}").astype(np.int64))
+    for size in _HASH_SIZES:
+        first_rows = np.empty(size, np.int64)
+        count = number_distinct(keys, known, np.zeros((4 * size, 2), np.int64), first_rows, codes)
+        if count != NONE:
+            return first_rows[:count]
+    return None
+
+
+def _recode(codes: Array, new_codes: Array) -> None:
+    table = np.zeros(len(new_codes) + 1, np.int32)
+    table[1:] = new_codes
+    renumber(codes, table)
+
+
+def _ordered_keys(values: Array) -> Array:
+    """Integers in the same order as `values`."""
+    if values.dtype.kind != "f":
+        return _frozen(values ^ np.uint64(2**63) if values.dtype == np.uint64 else values.astype(np.int64))
+    with np.errstate(invalid="ignore"):
+        bits = (values + 0).view(f"i{values.itemsize}")  # adding 0 turns -0.0 into 0.0
+    flip = bits >> (8 * values.itemsize - 1)
+    flip &= np.iinfo(bits.dtype).max
+    bits ^= flip
+    return _frozen(bits.astype(np.int64, copy=False))
+
+
+def _rank_by_sorting(values: Array, known: Array, codes: Array, entries: Array) -> int:
+    if values.dtype.kind == "f" and (nan := np.isnan(values)).any():
+        known = known & ~nan if len(known) else ~nan
+    keys = _ordered_keys(values)
+    shift = len(values).bit_length()
+    mask = (1 << shift) - 1
+    rows = np.empty(len(values) + 1, np.uint64)
+    count, exact = pack_keys(keys, known, shift, rows)
+    rows = in_order = rows[:count]
+    rows.sort()
+    if not exact:  # the dropped bits can reorder only neighbours, which a stable sort mends in one pass
+        in_order, shift = keys[(rows & np.uint64(mask)).view(np.int64)], 0
+        if (in_order[1:] < in_order[:-1]).any():
+            mended = np.argsort(in_order, kind="stable")
+            in_order, rows = in_order[mended], rows[mended]
+    if unknown := len(values) - count:
+        codes[:] = 0
+        entries[:unknown] = np.flatnonzero(~known) << 1
+    return rank_sorted(in_order.view(np.uint64), shift, rows, mask, codes, entries[unknown:])
+
+
+def _is_wide(series: pl.Series) -> bool:
+    if type(series.dtype) not in (pl.Decimal, pl.Int128, pl.UInt128):
+        return False
+    return series.to_physical().cast(pl.Int64, strict=False).null_count() > series.null_count()
+
+
+def rank_numbers(series: pl.Series, codes: Array, entries: Array) -> Ranked:
+    """Write the ranks of a numeric or temporal column to `codes`, and perhaps its list to `entries`."""
+    if _is_wide(series):
+        wide = series.to_physical()
+        codes[:] = wide.rank("dense").fill_null(0).to_numpy()
+        return Ranked(int(codes.max()), lambda: np.array(wide.drop_nulls().unique().sort().to_list(), object))
+    values, known = buffers(series)
+    first_rows = _first_rows(values, known, codes)
+    if first_rows is not None:
+        distinct = values[first_rows]
+        few = np.sort(distinct)
+        keep = few == few  # NaN is unknown
+        keep[1:] &= few[1:] != few[:-1]  # and -0.0 is 0.0
+        few = few[keep]
+        _recode(codes, (few.searchsorted(distinct) + 1) * (distinct == distinct))
+        return Ranked(len(few), lambda: few)
+    count = _rank_by_sorting(values, known, codes, entries)
+
+    def levels() -> Array:
+        by_code = np.empty(count + 1, values.dtype)
+        by_code[codes] = values
+        return by_code[1:]
+
+    return Ranked(count, levels, listed=True)
+
+
+def number_categories(series: pl.Series, codes: Array) -> pl.Series:
+    """Write a code for each row, in no particular order. Returns the value of each code from 1."""
+    dtype = series.dtype
+    if isinstance(dtype, pl.Enum) or dtype == pl.Boolean:
+        values, known = buffers(series)
+        np.add(values, 1, out=codes, dtype=np.int32, casting="unsafe")
+        if len(known):
+            codes *= known
+        return dtype.categories if isinstance(dtype, pl.Enum) else pl.Series([False, True])
+    if dtype.is_float():
+        series = series.fill_nan(None).replace(0.0, 0.0)  # -0.0 is 0.0
+    elif dtype == pl.Categorical:
+        series = series.cast(pl.String)
+    # Values are told apart by a 64-bit hash only while they are few: the odds of a clash are below 1e-11.
+    known = series.is_not_null().to_numpy(writable=True) if series.null_count() else ALL_KNOWN
+    first_rows = _first_rows(buffers(series.hash())[0], known, codes)
+    if first_rows is not None:
+        return series.gather(first_rows)
+    codes[:] = series.rank("dense").fill_null(0).to_numpy()
+    rows = np.empty(int(codes.max()) + 1, np.int64)
+    rows[codes] = np.arange(len(codes))
+    return series.gather(rows[1:])
+
+
+def code_categories(series: pl.Series, codes: Array) -> pl.Series:
+    """Write the codes of a column of categories. Returns them: as an Enum declares, or else sorted."""
+    found = number_categories(series, codes)
+    if isinstance(series.dtype, pl.Enum) or found.is_sorted():
+        return found
+    order = found.arg_sort()
+    new_codes = np.empty(len(found), np.int32)
+    new_codes[order.to_numpy()] = np.arange(1, len(found) + 1)
+    _recode(codes, new_codes)
+    return found.gather(order)

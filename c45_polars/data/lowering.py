@@ -1,0 +1,133 @@
+"""A training table, lowered to arrays of codes."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from c45_kernels.layout import Array
+from c45_polars.data.columns import Ranked, code_categories, rank_numbers
+from c45_polars.data.schema import Attribute, is_text, kind_of, require_columns
+from c45_polars.data.sources import Source
+from c45_polars.data.target import MOST_WEIGHT, class_factors, code_labels, read_cases, without_weightless
+from c45_polars.team import Team
+
+MOST_ROWS = 1_000_000_000
+MOST_CATEGORIES = 20_000_000
+_FEWEST_IDENTIFIERS = 50  # in a smaller table, distinct values are no surprise
+
+
+@dataclass(frozen=True, kw_only=True)
+class Roles:
+    """What the columns and classes are to be taken as."""
+
+    categorical: Sequence[str] | None = None
+    ignore: Sequence[str] | None = None
+    class_weight: str | Mapping[Any, float] | None = None
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Training rows, checked but still in Polars."""
+
+    inputs: list[str]  # every column but the target and the weights
+    named: bool
+    columns: list[pl.Series]  # those that are not ignored
+    categorical: frozenset[str]
+    labels: Array  # uint16
+    classes: pl.Series
+    declared_classes: int
+    weights: Array
+
+
+@dataclass
+class Table:
+    attributes: list[Attribute]
+    ranks: list[Ranked | None]  # None for categories
+    codes: Array  # int32 [attributes, rows]
+    labels: Array
+    classes: pl.Series
+    declared_classes: int
+    weights: Array
+    lists: Array | None = field(repr=False)  # uint32, like `codes`; the first tree to be grown uses them up
+
+    @property
+    def value_counts(self) -> Array:
+        pairs = zip(self.attributes, self.ranks, strict=True)
+        return np.array([ranked.count if ranked else len(a.categories) for a, ranked in pairs], np.int64)  # type: ignore[arg-type]
+
+
+def read_examples(source: Source, y: Any, sample_weight: Any, roles: Roles) -> Examples:
+    for parameter in ("categorical", "ignore"):
+        require_columns(getattr(roles, parameter) or (), source.names, f"in {parameter},")
+    taken = {name for name in (y, sample_weight) if isinstance(name, str)}
+    inputs = [name for name in source.names if name not in taken]
+    ignored = set(roles.ignore or ())
+    columns, labels, weights = read_cases(source, [n for n in inputs if n not in ignored], y, sample_weight)
+    if not columns:
+        raise ValueError(f"there is no column to learn from besides the target {labels.name!r}")
+    if len(labels) > MOST_ROWS:
+        raise ValueError(f"there are {len(labels):,} rows; the limit is {MOST_ROWS:,}")
+    for column in columns:
+        kind_of(column.dtype, column.name)
+    codes, classes, declared = code_labels(labels)
+    if roles.class_weight is not None:
+        weights *= class_factors(roles.class_weight, classes, np.bincount(codes, weights))[codes]
+        columns, labels, weights = without_weightless(columns, labels, weights)
+        codes, classes, declared = code_labels(labels)
+    if not weights.sum() <= MOST_WEIGHT:
+        raise ValueError(f"the weights add up to {weights.sum():.3g}; the limit is {MOST_WEIGHT:.0e}")
+    categorical = source.coded.union(roles.categorical or ())
+    return Examples(inputs, source.named, columns, categorical, codes, classes, declared, weights)
+
+
+def lower(examples: Examples, team: Team) -> Table:
+    shape = (len(examples.columns), len(examples.labels))
+    codes = np.empty(shape, np.int32)
+    lists = np.empty(shape, np.uint32)  # the rows that stay unwritten take no memory
+
+    def lower_column(index: int) -> tuple[Attribute, Ranked | None]:
+        series = examples.columns[index]
+        name, dtype = series.name, series.dtype
+        if dtype == pl.Null:
+            series, dtype = series.cast(pl.Float64), pl.Float64()
+        if not (is_text(dtype) or dtype == pl.Boolean or name in examples.categorical):
+            return Attribute(name, dtype), rank_numbers(series, codes[index], lists[index])
+        categories = code_categories(series, codes[index])
+        if len(categories) > MOST_CATEGORIES:
+            raise ValueError(
+                f"column {name!r} has {len(categories):,} categories; the limit is {MOST_CATEGORIES:,}"
+            )
+        return Attribute(name, categories.dtype, categories), None
+
+    attributes, ranks = map(list, zip(*team.map(lower_column, range(shape[0])), strict=True))
+    table = Table(
+        attributes,
+        ranks,
+        codes,
+        examples.labels,
+        examples.classes,
+        examples.declared_classes,
+        examples.weights,
+        lists,
+    )
+    _warn_of_identifiers(examples.columns, table.value_counts)
+    return table
+
+
+def _warn_of_identifiers(columns: list[pl.Series], value_counts: Array) -> None:
+    for index in np.flatnonzero(value_counts >= max(_FEWEST_IDENTIFIERS, 0.9 * len(columns[0]))):
+        column, count = columns[index], value_counts[index]
+        if is_text(column.dtype):
+            suspect = column.dtype != pl.Enum or column.n_unique() >= 0.9 * len(column)
+        else:  # nearly consecutive whole numbers
+            suspect = column.dtype.is_integer() and column.max() - column.min() < 2 * count  # type: ignore[operator]
+        if suspect:
+            warnings.warn(
+                f"column {column.name!r} looks like an identifier: nearly every row has its own value. "
+                "If it is one, leave it out with `ignore`",
+                stacklevel=2,
+            )

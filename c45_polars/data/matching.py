@@ -1,0 +1,102 @@
+"""New data, matched to a model's attributes and turned into floats that compare as the values do."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from c45_kernels.layout import Array
+from c45_polars.data.columns import ALL_KNOWN, buffers, number_categories
+from c45_polars.data.schema import Attribute, Number, kind_of, stored, unit_of
+
+UNSEEN = -1
+_FEW_ROWS = 64  # up to here, a dictionary look-up for each row beats the set-up of the fast way
+_EXACT = 2**53  # float64 holds every integer below this
+
+
+def _keys(series: pl.Series) -> list[Any]:
+    """Values that are equal just when the categories are, whatever their width or time unit."""
+    if not series.dtype.is_temporal():
+        return series.to_list()
+    unit = int(unit_of(series.dtype))
+    return [None if value is None else value * unit for value in stored(series)]
+
+
+class Matcher:
+    """Reads the column for one tested attribute. `thresholds` are all that the model tests it against."""
+
+    def __init__(self, attribute: Attribute, thresholds: Sequence[Number]) -> None:
+        self.attribute = attribute
+        self.kind = kind_of(attribute.dtype, attribute.name)
+        self._thresholds = thresholds
+        self._whole = attribute.categories is None and not attribute.dtype.is_float()
+        self._ranked = self._whole and max(map(abs, thresholds), default=0) >= _EXACT
+
+    @cached_property
+    def _distinct(self) -> list[Number]:
+        return sorted(set(self._thresholds))
+
+    @cached_property
+    def _codes(self) -> dict[Any, int]:
+        assert self.attribute.categories is not None
+        return {key: code for code, key in enumerate(_keys(self.attribute.categories), 1)} | {None: 0}
+
+    def comparable(self, thresholds: Array) -> Array:
+        """The floats to compare `read`'s values with. Integers too large for a float go by their rank."""
+        if self._ranked:
+            thresholds = np.searchsorted(np.array(self._distinct, object), thresholds)
+        return thresholds.astype(np.float64)
+
+    def read(self, series: pl.Series) -> tuple[Array, Array]:
+        """Values that cast to float64, and a mask as `buffers` gives. A category is its code, 0 or UNSEEN."""
+        dtype, name = series.dtype, self.attribute.name
+        if series.null_count() == len(series) or (
+            dtype.is_float() and self.kind != "numbers" and series.is_nan().all()
+        ):
+            return np.zeros(len(series), np.int8), np.zeros(len(series), np.bool_)
+        if dtype != self.attribute.dtype and (kind := kind_of(dtype, name)) != self.kind:
+            raise ValueError(
+                f"column {name!r} holds {kind} ({dtype}), but the model learned it as {self.kind}"
+            )
+        if self.attribute.categories is not None:
+            return self._read_categories(series), ALL_KNOWN
+        if self._whole and (self._ranked or unit_of(dtype) != unit_of(self.attribute.dtype)):
+            return self._read_by_rank(series)
+        if type(dtype) in (pl.Decimal, pl.Int128, pl.UInt128):
+            series = (series.to_physical() if self._whole else series).cast(pl.Float64)
+        return buffers(series)
+
+    def _read_categories(self, series: pl.Series) -> Array:
+        def look_up(values: pl.Series) -> list[int]:
+            return [self._codes.get(key, UNSEEN if key == key else 0) for key in _keys(values)]
+
+        if len(series) <= _FEW_ROWS:
+            return np.array(look_up(series), np.int32)
+        codes = np.empty(len(series), np.int32)
+        return np.array([0, *look_up(number_categories(series, codes))], np.int32).take(codes)
+
+    def _read_by_rank(self, series: pl.Series) -> tuple[Array, Array]:
+        """Stand for each value by the lowest threshold that it does not exceed, found in the column's own units."""
+        ratio = unit_of(self.attribute.dtype) / unit_of(series.dtype)
+        exact = [ratio * type(ratio)(threshold) for threshold in self._distinct]
+        series, below = series.to_physical(), 0
+        if series.dtype.is_float():
+            series = series.cast(pl.Float64).fill_nan(None)
+            nearest = map(
+                float, exact
+            )  # 0.3 as a float means 0.30 as a decimal; a whole number must not round up
+            edges = [
+                math.nextafter(f, -math.inf) if ratio == 1 and f > e else f
+                for f, e in zip(nearest, exact, strict=True)
+            ]
+        else:
+            series = series if series.dtype == pl.UInt128 else series.cast(pl.Int128)
+            low = 0 if series.dtype == pl.UInt128 else -(2**127)
+            below = sum(edge < low for edge in exact)
+            edges = [min(math.floor(edge), low + 2**128 - 1) for edge in exact[below:]]
+        ranks = pl.Series(edges, dtype=series.dtype).search_sorted(series.fill_null(0), "left").to_numpy()
+        stand_ins = np.append(self.comparable(np.array(self._distinct, object)), np.inf)
+        return stand_ins[ranks + below], series.is_not_null().to_numpy()

@@ -1,0 +1,85 @@
+"""What a column means to a model, apart from how one frame happens to store it."""
+
+import difflib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import polars as pl
+
+Number = int | float  # a value as it is stored: a count of days, of microseconds, of hundredths...
+
+_NANOSECONDS = {"ns": 1, "us": 10**3, "ms": 10**6}
+_TEXT = (pl.String, pl.Categorical, pl.Enum)
+_KINDS: dict[Any, str] = {
+    **dict.fromkeys(_TEXT, "text"),
+    pl.Boolean: "true or false",
+    pl.Date: "dates",
+    pl.Time: "times of day",
+    pl.Duration: "durations",
+    pl.Null: "nulls",
+}
+
+
+def kind_of(dtype: pl.DataType, name: str) -> str:
+    """Columns of one kind can stand in for each other at prediction."""
+    if kind := _KINDS.get(type(dtype)):
+        return kind
+    if dtype.is_numeric():
+        return "numbers"
+    if isinstance(dtype, pl.Datetime):
+        return "datetimes with a time zone" if dtype.time_zone else "datetimes without a time zone"
+    shape = "nested" if dtype.is_nested() else "unsupported"
+    raise ValueError(f"column {name!r} has the {shape} type {dtype}: convert it or leave it out")
+
+
+def is_text(dtype: pl.DataType) -> bool:
+    return type(dtype) in _TEXT
+
+
+def unit_of(dtype: pl.DataType) -> Fraction:
+    """What one step of the stored integer is worth, comparable among dtypes of one kind."""
+    if isinstance(dtype, pl.Datetime | pl.Duration):
+        return Fraction(_NANOSECONDS[dtype.time_unit])
+    return Fraction(1, 10**dtype.scale) if isinstance(dtype, pl.Decimal) else Fraction(1)
+
+
+def stored(values: pl.Series) -> list[Any]:
+    """Values as plain text, Booleans and numbers."""
+    return (values if is_text(values.dtype) else values.to_physical()).to_list()
+
+
+def from_stored(values: Sequence[Any], dtype: pl.DataType) -> pl.Series:
+    """The inverse of `stored`."""
+    if isinstance(dtype, pl.Decimal):
+        return pl.Series([f"{value}e-{dtype.scale}" for value in values], dtype=pl.String).cast(dtype)
+    if dtype.is_temporal():
+        return pl.Series(values, dtype=pl.Int64).cast(dtype)
+    return pl.Series(values, dtype=dtype)
+
+
+def require_columns(wanted: Iterable[str], names: Sequence[str], role: str) -> None:
+    present = set(names)
+    for name in wanted:
+        if name not in present:
+            close = difflib.get_close_matches(str(name).lower(), {n.lower() for n in names}, 1)
+            if close:
+                hint = f"did you mean {next(n for n in names if n.lower() == close[0])!r}?"
+            else:
+                hint = "the columns are " + ", ".join(map(repr, names[:12])) + ", ..." * (len(names) > 12)
+            raise ValueError(f"{role} {name!r} is not a column; {hint}")
+
+
+@dataclass(frozen=True, eq=False)
+class Attribute:
+    name: str
+    dtype: pl.DataType  # String for every sort of text
+    categories: pl.Series | None = None  # in the order of their codes, from 1; None for numbers
+    ordered: bool = False  # its categories are cut like numbers
+
+    @cached_property
+    def values(self) -> list[Any]:
+        """The categories as Python values."""
+        return [] if self.categories is None else self.categories.to_list()

@@ -1,0 +1,134 @@
+"""Labels and case weights."""
+
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from c45_kernels.layout import Array
+from c45_polars.data.columns import code_categories
+from c45_polars.data.schema import kind_of, require_columns
+from c45_polars.data.sources import Source, as_series
+
+MOST_CLASSES = 2_000
+MOST_WEIGHT = 1e15
+
+
+def read_cases(
+    source: Source, names: list[str], y: Any, weights: Any
+) -> tuple[list[pl.Series], pl.Series, Array]:
+    """The columns `names`, labels and weights of the rows that have a label and a positive weight.
+
+    `y` and `weights` are column names or values.
+    """
+    if y is None:
+        raise ValueError("this estimator requires y to be passed, but the target y is None")
+    given = {
+        role: name for role, name in (("the target", y), ("the weight", weights)) if isinstance(name, str)
+    }
+    for role, name in given.items():
+        require_columns([name], source.names, role)
+    columns, rows = source.read([*names, *given.values()])
+    weights = columns.pop() if isinstance(weights, str) else weights
+    labels = columns.pop() if isinstance(y, str) else _as_labels(y)
+    if rows == 0:
+        raise ValueError(f"{source.what} has no rows")
+    if len(labels) != rows:
+        raise ValueError(f"there are {len(labels):,} labels for {rows:,} rows")
+    kind_of(labels.dtype, labels.name)
+    labels = labels.fill_nan(None) if labels.dtype.is_float() else labels
+    if labels.null_count() == rows:
+        raise ValueError(f"the target {labels.name!r} has no labels: every value is null")
+    if labels.null_count():
+        warnings.warn(f"dropped {labels.null_count():,} of {rows:,} rows that have no label", stacklevel=2)
+    case_weights = np.ones(rows) if weights is None else _checked_weights(weights, rows)
+    if labels.null_count():
+        case_weights *= labels.is_not_null().to_numpy()
+    if not case_weights.any():
+        raise ValueError("sample_weight must not be zero for all rows: at least one weight must be non-zero")
+    return without_weightless(columns, labels, case_weights)
+
+
+def without_weightless(
+    columns: list[pl.Series], labels: pl.Series, weights: Array
+) -> tuple[list[pl.Series], pl.Series, Array]:
+    if weights.all():
+        return columns, labels, weights
+    keep = pl.Series(weights > 0)
+    return [column.filter(keep) for column in columns], labels.filter(keep), weights[weights > 0]
+
+
+def _as_labels(y: Any) -> pl.Series:
+    if len(getattr(y, "shape", ())) == 2:
+        from sklearn.utils import column_or_1d
+
+        y = column_or_1d(y, warn=True)
+    name = getattr(y, "name", None)
+    name = name if isinstance(name, str) and name else "y"
+    return as_series(y, name).alias(name)
+
+
+def _checked_weights(weights: Any, rows: int) -> Array:
+    series = as_series(weights, "sample_weight")
+    name = series.name or "sample_weight"
+    if len(series) != rows:
+        raise ValueError(f"there are {len(series):,} weights in {name} for {rows:,} rows")
+    if not (series.dtype.is_numeric() or series.dtype == pl.Boolean):
+        raise ValueError(f"the weights in {name!r} must be numbers, not {series.dtype}")
+    values = np.array(series.cast(pl.Float64).to_numpy())
+    bad = np.flatnonzero(~(np.isfinite(values) & (values >= 0)))
+    if len(bad):
+        row = int(bad[0])
+        raise ValueError(
+            f"weights must be finite and not negative, but {name!r} has {series[row]} in row {row}"
+        )
+    return values
+
+
+def code_labels(labels: pl.Series) -> tuple[Array, pl.Series, int]:
+    """Each row's class from 0, the classes present in the order that settles ties, and the number declared."""
+    if labels.dtype.is_float() or labels.dtype.is_decimal():
+        odd = labels.filter((labels != labels.floor()) | labels.cast(pl.Float64).is_infinite())
+        if len(odd):
+            raise ValueError(
+                f"the target {labels.name!r} is continuous (it holds {odd[0]}); a classifier needs classes, "
+                "so choose another column or cut this one into ranges"
+            )
+    codes = np.empty(len(labels), np.int32)
+    declared = code_categories(labels, codes)
+    present = np.ones(len(declared), np.bool_)
+    if labels.dtype in (pl.Enum, pl.Boolean):
+        present = np.bincount(codes, minlength=len(declared) + 1)[1:] > 0
+    if present.sum() > MOST_CLASSES:
+        raise ValueError(
+            f"the target {labels.name!r} has {present.sum():,} classes; the limit is {MOST_CLASSES:,}"
+        )
+    classes = codes - 1 if present.all() else (np.cumsum(present) - 1)[codes - 1]
+    return classes.astype(np.uint16), declared.filter(pl.Series(present)).alias(labels.name), len(declared)
+
+
+def class_index(label: Any, classes: pl.Series, parameter: str) -> int:
+    """The class that a parameter names, by its value or, as on the command line, by its text."""
+    labels = classes.to_list()
+    if label in labels:
+        return labels.index(label)
+    spelled = [str(known).lower() if isinstance(known, bool) else str(known) for known in labels]
+    text = label.lower() if isinstance(label, str) and classes.dtype == pl.Boolean else label
+    if text in spelled:
+        return spelled.index(text)
+    shown = ", ".join(map(repr, labels[:12])) + ", ..." * (len(labels) > 12)
+    raise ValueError(f"{parameter} names the label {label!r}, but the classes are {shown}")
+
+
+def class_factors(class_weight: str | Mapping[Any, float], classes: pl.Series, totals: Array) -> Array:
+    if isinstance(class_weight, str):
+        balanced: Array = totals.sum() / (len(totals) * totals)
+        return balanced
+    factors = np.ones(len(classes))
+    for label, weight in class_weight.items():
+        factors[class_index(label, classes, "class_weight")] = weight
+    if not factors.any():
+        raise ValueError("class_weight must not be zero for all classes")
+    return factors

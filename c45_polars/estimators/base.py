@@ -1,0 +1,148 @@
+"""What all the estimators share."""
+
+import os
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import polars as pl
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import NotFittedError
+
+from c45_kernels.layout import Array
+from c45_polars.data.lowering import read_examples
+from c45_polars.data.schema import Attribute, kind_of
+from c45_polars.data.sources import Source, open_source
+from c45_polars.data.target import read_cases
+from c45_polars.estimators.parameters import write_parameters
+from c45_polars.export.plain_data import plain_data
+from c45_polars.export.text import text_lines
+from c45_polars.learn.fitting import fit_model
+from c45_polars.learn.options import Options
+from c45_polars.model import prediction
+from c45_polars.model.file import write_model
+from c45_polars.model.model import Model
+
+
+class Estimator(ClassifierMixin, BaseEstimator):
+    _learner: ClassVar[str]  # its name on the command line and in a model file
+    unseen: str
+    n_jobs: int | None
+
+    def _keep(self, arguments: dict[str, Any]) -> None:
+        """Store the constructor's arguments unchanged, as scikit-learn requires."""
+        vars(self).update({name: value for name, value in arguments.items() if name != "self"})
+
+    def _options(self) -> Options:
+        return Options(**self.get_params(deep=False))
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from a table.
+
+        X is a Polars DataFrame or LazyFrame, a path or glob, an Arrow table or stream, a pandas
+        frame or a NumPy array. `y` and `sample_weight` are each a column name in X, or the values.
+        """
+        options = self._options()
+        model = fit_model(read_examples(open_source(X), y, sample_weight, options), options)
+        return self._adopt(model)
+
+    def _adopt(self, model: Model) -> Self:
+        self._model = model
+        self._fitted_parameters = self.get_params(deep=False)
+        self._labels = model.classes.to_numpy()
+        self.classes_ = self._labels[model.sorted_order]
+        self.n_features_in_ = len(model.inputs)
+        self.size_ = model.size
+        if model.named:
+            self.feature_names_in_ = np.array(model.inputs, dtype=object)
+        else:
+            vars(self).pop("feature_names_in_", None)
+        return self
+
+    @property
+    def _fitted(self) -> Model:
+        if not hasattr(self, "_model"):
+            raise NotFittedError(f"this {type(self).__name__} is not fitted yet: call fit first")
+        return self._model
+
+    @property
+    def feature_importances_(self) -> Array:
+        """Each input column's share of the information gained; 0 if it is never tested."""
+        return self._fitted.importances()
+
+    def _source(self, X: Any) -> Source:
+        model = self._fitted
+        expected = [matcher.attribute for matcher in model.matchers.values()]
+        source = open_source(
+            X, [*expected, Attribute(model.classes.name, model.classes.dtype, model.classes)]
+        )
+        return source
+
+    def _batch(self, X: Any) -> prediction.Batch:
+        model, source = self._fitted, self._source(X)
+        if not (model.named and source.named) and len(source.names) != len(model.inputs):
+            raise ValueError(
+                f"X has {len(source.names)} features, but {type(self).__name__} is expecting "
+                f"{len(model.inputs)} features as input"
+            )
+        return prediction.read_batch(model, source, self.unseen, self.n_jobs)
+
+    def predict(self, X: Any) -> Array:
+        """Each row's label. Columns match by name, and categories by value."""
+        chosen = prediction.classes(self._batch(X))
+        return self._labels.take(chosen)
+
+    def predict_proba(self, X: Any) -> Array:
+        """Each row's class probabilities, in the order of `classes_`."""
+        return prediction.probabilities(self._batch(X))
+
+    def _labelled(self, X: Any, y: Any, sample_weight: Any) -> tuple[Source, pl.Series, Array]:
+        """The rows of X that have a label, with those labels and their weights."""
+        model, source = self._fitted, self._source(X)
+        if model.named and source.named:
+            tested = {matcher.attribute.name for matcher in model.matchers.values()}
+            names = [name for name in source.names if name in tested]
+        else:
+            names = [
+                name
+                for name in source.names
+                if not any(name is n or (isinstance(n, str) and name == n) for n in (y, sample_weight))
+            ]
+        columns, labels, weights = read_cases(source, names, y, sample_weight)
+        ours, theirs = (kind_of(series.dtype, series.name) for series in (model.classes, labels))
+        if ours != theirs:
+            raise ValueError(f"the target {labels.name!r} holds {theirs}, but the model's classes are {ours}")
+        frame = pl.DataFrame(columns or [labels])
+        return (
+            Source(frame, source.names if model.named and source.named else names, source.named),
+            labels,
+            weights,
+        )
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of rows predicted correctly. `y` and `sample_weight` are as in `fit`."""
+        source, labels, weights = self._labelled(X, y, sample_weight)
+        return float(np.average(self.predict(source) == labels.to_numpy(), weights=weights))
+
+    def to_text(self) -> str:
+        """The model as C4.5 prints it, with (cases/errors) on the training data."""
+        return "\n".join(text_lines(self._fitted))
+
+    def to_dict(self) -> dict[str, Any]:
+        """The model as plain dictionaries and lists."""
+        return plain_data(self._fitted)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model as JSON, for `load`. If writing fails, an earlier file stays whole."""
+        model = self._fitted
+        parameters = self._fitted_parameters | {
+            name: getattr(self, name) for name in ("unseen", "n_jobs", "progress")
+        }
+        write_model(path, model, self._learner, write_parameters(parameters, model))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_model")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags

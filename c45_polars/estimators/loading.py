@@ -1,0 +1,23 @@
+"""Opening a saved model."""
+
+import os
+
+from c45_polars.estimators.base import Estimator
+from c45_polars.estimators.c45 import C45Classifier
+from c45_polars.estimators.parameters import read_parameters
+from c45_polars.model.file import read_model
+
+LEARNERS: dict[str, type[Estimator]] = {kind._learner: kind for kind in (C45Classifier,)}
+
+
+def load(path: str | os.PathLike[str]) -> Estimator:
+    """The fitted estimator that `save` wrote. A damaged or too new file raises ValueError."""
+    model, learner, parameters = read_model(path)
+    if learner not in LEARNERS:
+        raise ValueError(f"{path} is damaged or from a newer release: it names the learner {learner!r}")
+    try:
+        estimator = LEARNERS[learner](**read_parameters(parameters, model))
+        estimator._options()
+    except (TypeError, ValueError, IndexError) as error:
+        raise ValueError(f"{path} is damaged or from a newer release: {error}") from error
+    return estimator._adopt(model)

@@ -1,0 +1,35 @@
+"""Parameters as JSON. A label may be of any type, so the file names a class by its number."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from c45_polars.data.target import class_index
+from c45_polars.model.model import Model
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | set | frozenset):
+        return [_plain(item) for item in (value if isinstance(value, list | tuple) else sorted(value))]
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def write_parameters(parameters: dict[str, Any], model: Model) -> dict[str, Any]:
+    written = dict(parameters)
+    if isinstance(weights := written.get("class_weight"), Mapping):
+        # A class of weight 0 is not among the model's, so it goes by its text.
+        written["class_weight"] = [
+            [class_index(label, model.classes, "class_weight") if weight else str(label), weight]
+            for label, weight in weights.items()
+        ]
+    return {name: _plain(value) for name, value in written.items()}
+
+
+def read_parameters(written: dict[str, Any], model: Model) -> dict[str, Any]:
+    parameters = dict(written)
+    if isinstance(pairs := parameters.get("class_weight"), list):
+        parameters["class_weight"] = {model.labels[c] if weight else c: weight for c, weight in pairs}
+    return parameters

@@ -1,0 +1,45 @@
+"""The model as dictionaries and lists."""
+
+from typing import Any
+
+from c45_kernels.layout import CUT, LEAF
+from c45_polars.data.schema import Attribute
+from c45_polars.export.words import threshold_value
+from c45_polars.model.condition import Condition, Op
+from c45_polars.model.model import Model
+from c45_polars.model.tree import Tree
+
+
+def _values(attribute: Attribute, condition: Condition) -> list[Any] | None:
+    """The categories that meet a condition; [None] for unknown, and None for every known value."""
+    if condition.op == Op.NOT_IN:
+        others = set(condition.codes)
+        return [value for code, value in enumerate(attribute.values, 1) if code not in others]
+    if condition.op == Op.IN:
+        return [attribute.values[code - 1] for code in condition.codes]
+    return [None] if condition.op == Op.UNKNOWN else None
+
+
+def _tree_data(model: Model, tree: Tree) -> dict[str, Any]:
+    nodes: list[dict[str, Any]] = [
+        {
+            "label": model.labels[label],
+            "weight": float(weight),
+            "counts": {model.labels[c]: float(counts[c]) for c in counts.nonzero()[0]},
+        }
+        for label, weight, counts in zip(model.choose(tree.shares), tree.weight, tree.counts, strict=True)
+    ]
+    for index, node in enumerate(nodes):
+        if tree.kind[index] != LEAF:
+            attribute, children = model.attributes[tree.attribute[index]], tree.branches(index)
+            node["attribute"] = attribute.name
+            if tree.kind[index] == CUT:
+                node["threshold"] = threshold_value(attribute, tree.threshold[index])
+            else:
+                node["values"] = [_values(attribute, tree.condition(child)) for child in children]
+            node["children"] = [nodes[child] for child in children]
+    return nodes[0]
+
+
+def plain_data(model: Model) -> dict[str, Any]:
+    return _tree_data(model, model.members[0])

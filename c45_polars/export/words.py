@@ -1,0 +1,72 @@
+"""Values and conditions as people read them."""
+
+import math
+from decimal import Context, Decimal
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from c45_polars.data.schema import Attribute, Number, from_stored
+from c45_polars.model.condition import Condition, Op
+
+_EXACT = Context(prec=80)
+
+
+def threshold_value(attribute: Attribute, threshold: Number) -> Any:
+    """A threshold as the Python value that the column would hold."""
+    dtype = attribute.dtype
+    if attribute.categories is not None:
+        return attribute.values[int(threshold) - 1]
+    if isinstance(dtype, pl.Decimal):
+        return Decimal(threshold).scaleb(-dtype.scale, _EXACT)
+    return from_stored([math.floor(threshold)], dtype).item() if dtype.is_temporal() else threshold
+
+
+def threshold_text(attribute: Attribute, threshold: Number) -> str:
+    dtype = attribute.dtype
+    if (
+        attribute.categories is None
+        and (dtype == pl.Time or getattr(dtype, "time_unit", "") == "ns")
+        and threshold % 1000
+    ):
+        exact = from_stored([math.floor(threshold)], dtype)  # finer than Python's types can hold
+        return str(exact.dt.to_string("polars" if dtype == pl.Duration else "iso").item())
+    return value_text(threshold_value(attribute, threshold), dtype)
+
+
+def value_text(value: Any, dtype: pl.DataType | None = None) -> str:
+    if isinstance(value, float):
+        short = dtype == pl.Float32 and abs(value) < 1e38 and float(np.float32(value)) == value
+        return str(np.float32(value) if short else value).removesuffix(".0")
+    return plain(format(value, "f") if isinstance(value, Decimal) else str(value))
+
+
+def plain(text: str) -> str:
+    """Users' text on one line: quoted if it is empty, padded or holds control characters."""
+    return text if text and text == text.strip() and text.isprintable() else repr(text)
+
+
+def outcome_text(attribute: Attribute, condition: Condition) -> str:
+    """A condition without its attribute's name."""
+    if condition.op in (Op.UNKNOWN, Op.KNOWN):
+        return condition.op.value
+    if condition.op in (Op.AT_MOST, Op.ABOVE):
+        return f"{condition.op.value} {threshold_text(attribute, condition.threshold)}"
+    names = [value_text(attribute.values[code - 1], attribute.dtype) for code in condition.codes]
+    if len(names) == 1:
+        return f"{'=' if condition.op == Op.IN else '!='} {names[0]}"
+    return f"{condition.op.value} {{{', '.join(repr(name) if ', ' in name else name for name in names)}}}"
+
+
+def condition_text(attribute: Attribute, condition: Condition) -> str:
+    return f"{plain(attribute.name)} {outcome_text(attribute, condition)}"
+
+
+def weight_text(weight: float) -> str:
+    return f"{weight:.2f}".rstrip("0").rstrip(".")
+
+
+def cases_text(weight: float, errors: float) -> str:
+    """(cases/errors), as C4.5 and J48 print it."""
+    return f"({weight_text(weight)}/{weight_text(errors)})" if errors >= 0.005 else f"({weight_text(weight)})"

@@ -1,0 +1,1 @@
+"""Learning: drives the kernels and turns their arrays into models."""

@@ -1,0 +1,47 @@
+"""A tree that still speaks in the training table's codes."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from c45_kernels.layout import CUT, GROUPS, LEAF, NONE, Array
+from c45_kernels.shaping import breadth_first
+from c45_polars.model.tree import Tree
+
+
+@dataclass(frozen=True)
+class Draft:
+    nodes: Array  # NODE, linked
+    counts: Array
+    members: Array
+    thresholds: Array
+
+    def arranged(self) -> "Draft":
+        """Only the nodes that the root leads to, in the order of `Tree`, whatever threads made them."""
+        nodes, order = self.nodes, np.empty(len(self.nodes), np.int64)
+        nodes[0].parent = NONE
+        found = order[: breadth_first(nodes, order[:0], order)]
+        by_outcome = found[np.argsort(nodes["outcome"][found])]
+        breadth_first(nodes, by_outcome, order)
+        new = np.full(len(nodes) + 1, NONE)  # the extra element maps NONE to itself
+        new[found] = np.arange(len(found))
+        nodes = nodes.take(found)
+        for link in ("parent", "first_child", "sibling"):
+            nodes[link] = new[nodes[link]]
+        return replace(self, nodes=nodes, counts=self.counts.take(found, axis=0))
+
+    def tree(self, smoothing: float = 0.0) -> Tree:
+        """The finished form of an arranged draft."""
+        nodes = self.nodes
+        kind = nodes["kind"].astype(np.int8)
+        threshold = np.full(len(nodes), None, object)
+        threshold[kind == CUT] = self.thresholds[nodes["threshold"][kind == CUT]]
+        grouped = np.flatnonzero(kind == GROUPS)
+        sizes = nodes["members"][grouped]
+        places = np.repeat(nodes["first_member"][grouped] - (np.cumsum(sizes) - sizes), sizes) + np.arange(
+            sizes.sum()
+        )
+        members = np.column_stack([np.repeat(grouped, sizes), self.members[places]])
+        attribute = np.where(kind == LEAF, NONE, nodes["attribute"])
+        parent, outcome = nodes["parent"].copy(), nodes["outcome"].copy()
+        return Tree(kind, attribute, threshold, parent, outcome, self.counts, members, smoothing)

@@ -1,0 +1,176 @@
+"""A lowered table laid out for the kernels, with the threads and buffers that work on it."""
+
+import threading
+from dataclasses import dataclass
+
+import numpy as np
+
+from c45_kernels import layout
+from c45_kernels.buffers import BRANCH, SUMMARY, Cases, Division, Scratch, Tally
+from c45_kernels.encoding import fill_cells
+from c45_kernels.estimates import deviations
+from c45_kernels.grouping import GROUP
+from c45_kernels.layout import ATTRIBUTE, OFFER, SETTINGS, Array, Data
+from c45_polars.data.lowering import Table
+from c45_polars.learn.options import Options
+from c45_polars.learn.progress import Progress
+from c45_polars.team import Team
+
+_MANY_CATEGORIES = 0.3  # of the training weight; such an attribute's gain stays out of the average
+_BLOCK_FLOATS = 2**17
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """Where the engine changes method. None of these changes a tree."""
+
+    panel_cells: int = 2**15  # count tables that are filled together; at most 2^16
+    rows_per_value: int = 8  # a number with fewer rows for each distinct value is listed, not counted
+    shares: int = 32  # a node with more than this fraction of the cases is worked on by all threads
+    least_shared: int = 100_000  # cases times attributes
+    step: int = 5_000_000  # cases times attributes that a kernel sees before it pauses
+
+
+TUNING = Tuning()
+
+
+def enlarged(array: Array, needed: int, used: int) -> Array:
+    """`array` with room for `needed` elements, of which the first `used` are kept."""
+    if needed <= len(array):
+        return array
+    larger = np.empty((needed + needed // 2, *array.shape[1:]), array.dtype)
+    larger[:used].view(np.uint8)[:] = array[:used].view(
+        np.uint8
+    )  # as bytes: NumPy copies records field by field
+    return larger
+
+
+def settings_for(options: Options, declared_classes: int) -> Array:
+    settings = np.zeros(1, SETTINGS)
+    own = settings[0]
+    own.min_cases, own.by_ratio = options.min_cases, options.criterion == "gain_ratio"
+    own.penalty = True
+    own.declared_classes = declared_classes
+    own.max_depth = (
+        layout.ABOVE_ALL if options.max_depth is None else min(options.max_depth, layout.ABOVE_ALL)
+    )
+    own.confidence, own.z = options.confidence, deviations(options.confidence)
+    own.prune, own.raising = options.pruning == "error", options.subtree_raising
+    return settings
+
+
+class Engine:
+    def __init__(self, table: Table, options: Options, team: Team, progress: Progress) -> None:
+        self.table, self.options, self.team, self.progress = table, options, team, progress
+        self.tuning = TUNING
+        self.settings = settings_for(options, table.declared_classes)
+        self.class_count = len(table.classes)
+        self._own = threading.local()
+        self._lay_out(table)
+
+    def _lay_out(self, table: Table) -> None:
+        columns, rows = table.codes.shape
+        values = table.value_counts
+        ordered = np.array([a.categories is None or a.ordered for a in table.attributes])
+        class_bits = (self.class_count - 1).bit_length()
+        sizes = (((values + 1) << class_bits) + 63) & ~63  # a table starts on a word of `Scratch.occupied`
+        few = ~ordered | (values * self.tuning.rows_per_value <= rows)
+        counted = few & (sizes <= self.tuning.panel_cells)
+        self.listed = np.flatnonzero(~counted)
+        order = np.concatenate([np.flatnonzero(counted), self.listed])
+
+        averaged = ordered | (values < _MANY_CATEGORIES * table.weights.sum())
+        grouping = self.settings[0].categorical_split == layout.SUBSETS
+        members = np.where(~ordered & grouping, values + 2, 2)
+        attributes = np.zeros(columns, ATTRIBUTE)
+        attributes["column"], attributes["values"], attributes["ordered"] = (
+            order,
+            values[order],
+            ordered[order],
+        )
+        attributes["averaged"] = averaged[order] | grouping | (not averaged.any())
+        attributes["first_member"] = (np.cumsum(members) - members)[order]
+        self.members = int(members.sum())
+        self.most_branches = int(values[~ordered].max(initial=0)) + 4
+
+        first_cells, end, self._cells = [], 0, 64
+        alignment = max(64, 1 << class_bits)
+        for size in sizes[counted].tolist():
+            start = -(-end // alignment) * alignment
+            first_cells.append(start if start + size <= self.tuning.panel_cells else 0)
+            end = first_cells[-1] + size
+            self._cells = max(self._cells, end)
+        attributes["first_cell"][: len(first_cells)] = first_cells
+        cells = np.empty((rows, len(first_cells)), np.uint16)
+        self.data = Data(table.codes, table.labels, attributes, cells, class_bits)
+
+        def fill(start: int) -> None:
+            fill_cells(table.codes, table.labels, attributes, class_bits, cells[start : start + strip], start)
+
+        strip = -(-rows // self.team.size)
+        self.team.map(fill, range(0, rows, strip))
+
+    def shared_from(self, cases: int) -> int:
+        """Nodes with more cases than this are not left to one thread."""
+        return max(cases // self.tuning.shares, self.tuning.least_shared // len(self.data.attributes), 1)
+
+    def tally(self, cases: int) -> Tally:
+        return Tally(
+            np.zeros(1, SUMMARY),
+            np.empty(cases, np.uint16),
+            np.empty(self.class_count, np.uint16),
+            np.empty(self.class_count),
+            np.zeros(len(self.data.attributes), OFFER),
+            np.empty((self.members, 2), np.int32),
+        )
+
+    def division(self, cases: int) -> Division:
+        return Division(
+            np.empty(self.most_branches, BRANCH),
+            np.zeros(self.most_branches, np.int32),
+            np.zeros(self.most_branches, np.int32),
+            np.empty(cases, np.uint32),
+            np.empty(cases, np.uint32),
+            np.empty(cases, np.uint32),
+            np.empty(cases),
+            np.empty(self.class_count),
+            np.empty(self.class_count),
+        )
+
+    # No node has more cases than the table has rows, and pages that are never touched take no memory.
+    def own_division(self) -> Division:
+        if not hasattr(self._own, "division"):
+            self._own.division = self.division(len(self.table.labels))
+        return self._own.division  # type: ignore[no-any-return]
+
+    def own_scratch(self) -> Scratch:
+        if not hasattr(self._own, "scratch"):
+            cells, groups, rows = self._cells, self.settings[0].most_groups, len(self.table.labels)
+            self._own.scratch = Scratch(
+                np.zeros(cells),
+                np.zeros(cells // 64, np.uint64),
+                np.empty(cells, np.uint32),
+                np.empty(cells, np.uint16),
+                np.empty(cells),
+                np.empty(cells, np.int32),
+                np.zeros(
+                    (5, self.class_count + 16)
+                ),  # padded, so that no two threads write to one cache line
+                np.empty(min(_BLOCK_FLOATS, 4 * rows) + 8 * (self.class_count + 1)),
+                np.empty(groups, GROUP),
+                np.empty((groups, self.class_count)),
+                np.empty((groups, groups, 2)),
+                np.empty((self.most_branches + 8, 2), np.int64),
+                np.empty(rows, np.uint32),
+            )
+        return self._own.scratch  # type: ignore[no-any-return]
+
+    def all_cases(self) -> Cases:
+        return Cases(np.arange(len(self.table.labels), dtype=np.uint32), self.table.weights)
+
+
+def stack_of(cases: Cases, capacity: int, used: int) -> Cases:
+    """A copy of the first `used` cases, with room for `capacity`."""
+    stack = Cases(np.empty(capacity, np.uint32), np.empty(capacity))
+    stack.rows[:used], stack.weights[:used] = cases.rows[:used], cases.weights[:used]
+    return stack

@@ -1,0 +1,79 @@
+"""Every learning parameter, checked once."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from c45_polars.data.lowering import Roles
+
+Rule = tuple[Callable[[Any], bool], str]
+
+
+def _number(value: Any) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+
+
+def _whole(value: Any) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool)
+
+
+def _one_of(*choices: str | None) -> Rule:
+    return lambda v: isinstance(v, str | None) and v in choices, " or ".join(map(repr, choices))
+
+
+def _optional(rule: Rule) -> Rule:
+    return lambda v: v is None or rule[0](v), f"{rule[1]}, or None"
+
+
+def _amounts(value: Any) -> bool:
+    return isinstance(value, Mapping) and all(_number(amount) and amount >= 0 for amount in value.values())
+
+
+def _names(value: Any) -> bool:
+    return isinstance(value, list | tuple | set | frozenset) and all(isinstance(name, str) for name in value)
+
+
+_FLAG: Rule = (lambda v: isinstance(v, bool | np.bool_), "True or False")
+_COLUMNS = _optional((_names, "a list of column names"))
+_RULES: dict[str, Rule] = {
+    "criterion": _one_of("gain_ratio", "gain"),
+    "min_cases": (lambda v: _number(v) and v > 0, "a number above 0"),
+    "confidence": (lambda v: _number(v) and 0 < v < 1, "a fraction between 0 and 1, such as 0.25"),
+    "pruning": _one_of("error", None),
+    "subtree_raising": _FLAG,
+    "unseen": _one_of("unknown", "error"),
+    "categorical": _COLUMNS,
+    "ignore": _COLUMNS,
+    "max_depth": _optional((lambda v: _whole(v) and v >= 0, "a whole number, 0 or more")),
+    "class_weight": _optional(
+        (
+            lambda v: _amounts(v) or _one_of("balanced")[0](v),
+            "'balanced' or {label: weight} with no negative weight",
+        )
+    ),
+    "n_jobs": _optional((lambda v: _whole(v) and v != 0, "a whole number other than 0")),
+    "progress": _optional(_FLAG),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options(Roles):
+    criterion: str = "gain_ratio"
+    min_cases: float = 2
+    confidence: float = 0.25
+    pruning: str | None = "error"
+    subtree_raising: bool = True
+    unseen: str = "unknown"
+    max_depth: int | None = None
+    n_jobs: int | None = None
+    progress: bool | None = None
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            value = getattr(self, field.name)
+            if field.name in _RULES and not _RULES[field.name][0](value):
+                raise ValueError(f"{field.name} must be {_RULES[field.name][1]}, not {value!r}")

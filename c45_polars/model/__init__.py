@@ -1,0 +1,1 @@
+"""Fitted models: immutable, and the one source of every answer."""

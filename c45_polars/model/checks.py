@@ -1,0 +1,85 @@
+"""Checked reading of a model file's parts."""
+
+import math
+from typing import Any, TypeVar
+
+import numpy as np
+
+from c45_kernels.layout import Array
+from c45_polars.data.schema import Attribute, Number, from_stored
+
+Value = TypeVar("Value")
+_HEAVIEST = 1e18
+
+
+class DamagedError(ValueError):
+    pass
+
+
+def expect(holds: Any, otherwise: str) -> None:
+    if not holds:
+        raise DamagedError(otherwise)
+
+
+def of_type(value: Any, kind: type[Value], what: str) -> Value:
+    if type(value) is not kind:
+        raise DamagedError(f"{what} must be a {kind.__name__}, not {str(value)[:40]!r}")
+    return value
+
+
+def to_json_number(value: Number) -> Number | str:
+    return str(value) if isinstance(value, float) and math.isinf(value) else value
+
+
+def from_json_number(value: Any) -> Number:
+    if value in ("inf", "-inf"):
+        return float(value)
+    expect(type(value) in (int, float) and value == value, f"{str(value)[:40]!r} is not a number")
+    return value  # type: ignore[no-any-return]
+
+
+def integers(data: dict[str, Any], key: str, low: int, high: int, length: int | None = None) -> Array:
+    """A list of integers from `low` up to, but not including, `high`."""
+    values = of_type(data[key], list, key)
+    expect(length in (None, len(values)), f"{key} has {len(values)} entries, not {length}")
+    expect(set(map(type, values)) <= {int}, f"{key} must hold whole numbers")
+    expect(low <= min(values, default=low) and max(values, default=low - 1) < high, f"{key} is out of range")
+    return np.array(values, np.int64)
+
+
+def weight(value: Any, what: str) -> float:
+    expect(0 <= from_json_number(value) < _HEAVIEST, f"{what} is out of range")
+    return float(value)
+
+
+def write_counts(counts: Array) -> dict[str, Any]:
+    rows, classes = np.nonzero(counts)
+    return {"row": rows.tolist(), "class": classes.tolist(), "weight": counts[rows, classes].tolist()}
+
+
+def read_counts(data: Any, rows: int, classes: int) -> Array:
+    row = integers(data, "row", 0, rows)
+    column = integers(data, "class", 0, classes, len(row))
+    weights = of_type(data["weight"], list, "weight")
+    expect(
+        len(weights) == len(row) and set(map(type, weights)) <= {int, float}, "weight must hold a number each"
+    )
+    values = np.array(weights, np.float64)
+    expect(((values > 0) & (values < _HEAVIEST)).all(), "a class weight is not a positive number")
+    expect((np.diff(row * classes + column) > 0).all(), "class weights are out of order")
+    expect(len(np.unique(row)) == rows, "a node or rule has no class weights")
+    counts = np.zeros((rows, classes))
+    counts[row, column] = values
+    return counts
+
+
+def check_thresholds(attribute: Attribute, thresholds: list[Number]) -> None:
+    """They must be values that the attribute could have."""
+    problem = f"a threshold does not suit {attribute.name!r}"
+    if attribute.categories is not None:
+        expect(attribute.ordered or not thresholds, problem)
+        expect(all(type(t) is int and 0 < t < len(attribute.categories) for t in thresholds), problem)
+    elif attribute.dtype.is_float():
+        expect(all(type(t) is float or float(t) == t for t in thresholds), problem)
+    else:
+        expect(not from_stored([math.floor(t) for t in thresholds], attribute.dtype).null_count(), problem)

@@ -1,0 +1,121 @@
+"""The model file. docs/model-file.md describes the format."""
+
+import json
+import math
+import os
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from c45_polars.data.files import replacing
+from c45_polars.data.schema import Attribute, from_stored, stored
+from c45_polars.data.target import MOST_CLASSES
+from c45_polars.model.checks import DamagedError, expect, from_json_number, of_type, to_json_number
+from c45_polars.model.model import Model
+from c45_polars.model.tree_file import read_tree, write_tree
+
+FORMAT, VERSION = "c45-polars", 1
+
+_WIDTHS = (8, 16, 32, 64, 128)
+_DTYPE_FIELDS: dict[str, tuple[str, ...]] = {
+    **dict.fromkeys(("String", "Boolean", "Date", "Time", "Float16", "Float32", "Float64"), ()),
+    **{f"{sign}Int{bits}": () for sign in ("", "U") for bits in _WIDTHS},
+    "Datetime": ("time_unit", "time_zone"),
+    "Duration": ("time_unit",),
+    "Decimal": ("precision", "scale"),
+}
+
+
+def _write_column(name: str, dtype: pl.DataType, values: pl.Series | None) -> dict[str, Any]:
+    kind = type(dtype).__name__
+    column = {"name": name, "type": kind} | {field: getattr(dtype, field) for field in _DTYPE_FIELDS[kind]}
+    if values is not None:
+        column["categories"] = (
+            [to_json_number(v) for v in stored(values)] if dtype.is_float() else stored(values)
+        )
+    return column
+
+
+def _read_column(data: Any) -> Attribute:
+    name, kind = of_type(data["name"], str, "a column's name"), data["type"]
+    expect(kind in _DTYPE_FIELDS, f"column {name!r} has the unknown type {kind!r}")
+    dtype = getattr(pl, kind)(*(data[field] for field in _DTYPE_FIELDS[kind]))
+    pl.Series(dtype=dtype)  # Polars checks the time zone and the scale
+    ordered = of_type(data.get("ordered", False), bool, "ordered")
+    if "categories" not in data:
+        expect(kind not in ("String", "Boolean") and not ordered, f"column {name!r} has no categories")
+        return Attribute(name, dtype)
+    values = of_type(data["categories"], list, "categories")
+    values = [float(from_json_number(value)) for value in values] if dtype.is_float() else values
+    plain = {"String": str, "Boolean": bool}.get(kind, float if dtype.is_float() else int)
+    expect(
+        all(type(value) is plain for value in values), f"column {name!r} has a category that is not {kind}"
+    )
+    categories = from_stored(values, dtype).alias(name)
+    expect(categories.drop_nulls().n_unique() == len(values), f"column {name!r} repeats a category")
+    return Attribute(name, dtype, categories, ordered)
+
+
+def write_model(path: str | os.PathLike[str], model: Model, learner: str, parameters: dict[str, Any]) -> None:
+    content = {
+        "format": FORMAT,
+        "version": VERSION,
+        "learner": learner,
+        "parameters": parameters,
+        "inputs": model.inputs,
+        "named": model.named,
+        "target": _write_column(model.classes.name, model.classes.dtype, model.classes),
+        "attributes": [
+            _write_column(a.name, a.dtype, a.categories) | ({"ordered": True} if a.ordered else {})
+            for a in model.attributes
+        ],
+        "members": [
+            {"vote": vote} | write_tree(tree) for tree, vote in zip(model.members, model.votes, strict=True)
+        ],
+    }
+    lines = (
+        f"{json.dumps(key)}:{json.dumps(value, separators=(',', ':'), allow_nan=False)}"
+        for key, value in content.items()
+    )
+    with replacing(path) as temporary:
+        temporary.write_text("{\n" + ",\n".join(lines) + "\n}\n", "ascii")
+
+
+def _model(content: dict[str, Any]) -> Model:
+    inputs = [of_type(name, str, "an input's name") for name in of_type(content["inputs"], list, "inputs")]
+    attributes = [_read_column(data) for data in of_type(content["attributes"], list, "attributes")]
+    names = {attribute.name for attribute in attributes}
+    expect(len(set(inputs)) == len(inputs) and len(names) == len(attributes), "a column appears twice")
+    expect(names <= set(inputs), "an attribute is not among the inputs")
+    classes = _read_column(content["target"]).categories
+    if classes is None or not 0 < len(classes) <= MOST_CLASSES:
+        raise DamagedError("the target has no classes, or too many")
+    listed = of_type(content["members"], list, "members")
+    votes = [float(from_json_number(data["vote"])) for data in listed]
+    expect(bool(votes) and min(votes) > 0 and math.isfinite(sum(votes)), "members need positive votes")
+    members = [read_tree(data, attributes, len(classes)) for data in listed]
+    return Model(inputs, of_type(content["named"], bool, "named"), attributes, classes, members, votes)
+
+
+def read_model(path: str | os.PathLike[str]) -> tuple[Model, str, dict[str, Any]]:
+    """The model, its learner's name and its parameters. Nothing unchecked can reach a kernel."""
+    try:
+        content = json.loads(Path(path).expanduser().read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"{path} is damaged or is not a model file: {error}") from error
+    if not isinstance(content, dict) or content.get("format") != FORMAT:
+        raise ValueError(f"{path} is not a {FORMAT} model file")
+    version = content.get("version")
+    if type(version) is int and version > VERSION:
+        raise ValueError(
+            f"{path} has format version {version}, and this release reads up to {VERSION}: upgrade {FORMAT}"
+        )
+    try:
+        expect(type(version) is int and version > 0, f"{version!r} is no format version")
+        learner = of_type(content["learner"], str, "learner")
+        return _model(content), learner, of_type(content["parameters"], dict, "parameters")
+    except KeyError as error:
+        raise ValueError(f"{path} is damaged: {error} is missing") from error
+    except (ValueError, TypeError, OverflowError, pl.exceptions.PolarsError) as error:
+        raise ValueError(f"{path} is damaged: {str(error).splitlines()[0]}") from error

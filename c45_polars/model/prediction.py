@@ -1,0 +1,125 @@
+"""Prediction. Probabilities, classes and explanations all come from the same visits."""
+
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from c45_kernels.layout import Array
+from c45_kernels.routing import VISIT, Router, add_shares, descend, first_best, visit
+from c45_polars.data.matching import UNSEEN
+from c45_polars.data.schema import require_columns
+from c45_polars.data.sources import Source
+from c45_polars.model.model import Model
+from c45_polars.team import Team, thread_count
+
+_BLOCK_CELLS = 2**18  # values or probabilities in one block of rows; few enough to stay in the cache
+_LEAST_BLOCK = 1024
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Rows to predict, with a column for each of `model.matchers`."""
+
+    model: Model
+    columns: list[tuple[Array, Array]]
+    rows: int
+    threads: int
+
+    def blocks(self) -> list[slice]:
+        size = max(_LEAST_BLOCK, _BLOCK_CELLS // (len(self.columns) + len(self.model.labels)))
+        return [slice(start, min(start + size, self.rows)) for start in range(0, self.rows, size)]
+
+    def values(self, block: slice) -> Array:
+        """float64 [columns, rows], with NaN for unknown."""
+        values = np.empty((max(1, len(self.columns)), block.stop - block.start))
+        for place, (column, known) in enumerate(self.columns):
+            values[place] = (
+                np.where(known[block], column[block], np.float64("nan")) if len(known) else column[block]
+            )
+        return values
+
+
+def read_batch(model: Model, source: Source, unseen: str, n_jobs: int | None) -> Batch:
+    matchers = list(model.matchers.values())
+    names = [matcher.attribute.name for matcher in matchers]
+    if model.named and source.named:
+        require_columns(names, source.names, "the tested attribute")
+    else:
+        by_place = dict(zip(model.inputs, source.names, strict=True))
+        names = [by_place[name] for name in names]
+    series, rows = source.read(names)
+    threads = thread_count(n_jobs, rows * len(names))
+    with Team(threads) as team:
+        columns = team.map(lambda place: matchers[place].read(series[place]), range(len(names)))
+
+    strangers = []
+    for place, matcher in enumerate(matchers):
+        if matcher.attribute.categories is not None:
+            codes = columns[place][0]
+            if rows and (least := codes.min()) <= 0:
+                columns[place] = (codes, codes > 0)
+                if least == UNSEEN:
+                    example = series[place][int(codes.argmin())]
+                    strangers.append(f"{(codes == UNSEEN).sum():,} in {names[place]!r} (such as {example!r})")
+    if strangers and unseen == "error":
+        raise ValueError(f"categories that were not seen in training: {', '.join(strangers)}")
+    if strangers:
+        warnings.warn(
+            f"categories not seen in training count as unknown: {', '.join(strangers)}", stacklevel=2
+        )
+    return Batch(model, columns, rows, threads)
+
+
+def visits(router: Router, values: Array) -> Iterator[Array]:
+    """The nodes that answer for these rows, as VISIT arrays in row order. Each is overwritten by the next."""
+    rows = values.shape[1]
+    at = np.empty(rows, np.uint32)
+    descend(router, values, at, np.empty(rows, np.uint32))
+    stack = np.empty(len(router.steps), VISIT)
+    found = np.empty(len(stack) + 4 * rows, VISIT)
+    row = 0
+    while row < rows:
+        row, count = visit(router, values, at, row, stack, found)
+        yield found[:count]
+
+
+def _block_probabilities(batch: Batch, block: slice, team: Team) -> Array:
+    model, values = batch.model, batch.values(block)
+    result = np.zeros((values.shape[1], len(model.labels)))
+    total = sum(model.votes)
+    for member, router, vote in zip(model.members, model.routers, model.votes, strict=True):
+        for found in visits(router, values):
+            team.check()
+            add_shares(found, member.shares, vote / total, result)
+    return result
+
+
+def probabilities(batch: Batch) -> Array:
+    """float64 [rows, classes], with classes in sorted order."""
+    result = np.empty((batch.rows, len(batch.model.labels)))
+
+    def fill(block: slice) -> None:
+        _block_probabilities(batch, block, team).take(batch.model.sorted_order, 1, result[block], "clip")
+
+    with _team(batch) as team:
+        team.map(fill, batch.blocks())
+    return result
+
+
+def classes(batch: Batch) -> Array:
+    """Each row's class, as an index into `model.classes`."""
+    result = np.empty(batch.rows, np.intp)
+
+    def fill(block: slice) -> None:
+        first_best(batch.model.scores(_block_probabilities(batch, block, team)), result[block])
+
+    with _team(batch) as team:
+        team.map(fill, batch.blocks())
+    return result
+
+
+def _team(batch: Batch) -> Team:
+    _ = batch.model.routers  # laid out once, before the threads ask
+    return Team(batch.threads)

@@ -1,0 +1,68 @@
+"""The working arrays of growing and pruning. Python allocates them; kernels never do."""
+
+from typing import NamedTuple
+
+from c45_kernels.layout import Array, record
+
+# The node being scored.
+SUMMARY = record(start="i8", end="i8", weight="f8", classes="i8", whole="?")
+
+# One branch of a divided node. Branch 0 holds the cases that are spread over all the others.
+BRANCH = record(
+    outcome="i4",
+    child="i4",
+    count="i8",
+    start="i8",  # of its cases, once they are in branch order
+    target="i8",  # growing: where its child's cases go on the stack, or NONE
+    weight="f8",
+)
+
+
+class Cases(NamedTuple):
+    """A stack of weighted cases. Each waiting node owns a stretch of it."""
+
+    rows: Array  # uint32
+    weights: Array  # float64
+
+
+class Tally(NamedTuple):
+    """The node being scored. Its classes are numbered afresh, leaving out the absent ones."""
+
+    summary: Array  # SUMMARY [1]
+    classes: Array  # uint16 [cases]
+    local: Array  # uint16 [classes]: a class's number at this node
+    totals: Array  # float64 [classes]: weights by that number
+    offers: Array  # OFFER [columns]
+    members: Array  # int32 [categories, 2]: (code, outcome) pairs of the offers that have groups
+
+
+class Scratch(NamedTuple):
+    """What one thread needs to score attributes and divide lists."""
+
+    table: Array  # float64 [cells]: a panel's count tables; all zero between uses
+    occupied: Array  # uint64 [cells / 64]: a bit for each cell in use
+    entries: Array  # uint32 [cells]: a count table as a list, whose cases are its cells
+    classes: Array  # uint16 [cells]
+    weights: Array  # float64 [cells]
+    cells: Array  # int32 [cells]
+    vectors: Array  # float64 [5, classes]
+    blocks: Array  # float64: class weights and costs at the ends of blocks
+    groups: Array  # GROUP [most_groups]
+    group_classes: Array  # float64 [most_groups, classes]
+    pairs: Array  # float64 [most_groups, most_groups, 2]
+    cursors: Array  # int64 [branches, 2]
+    spare: Array  # uint32 [cases]: a copy of a list
+
+
+class Division(NamedTuple):
+    """A node's cases, divided by its test."""
+
+    branches: Array  # BRANCH
+    branch_of_outcome: Array  # int32; all zero between uses
+    outcome_of_code: Array  # int32; all zero between uses
+    branch_of_case: Array  # uint32 [cases]
+    position: Array  # uint32 [cases]: each case's place in `rows`
+    rows: Array  # uint32 [cases]: in branch order, those to be spread last
+    weights: Array  # float64 [cases]
+    spread: Array  # float64 [classes]: class weights of those to be spread
+    counts: Array  # float64 [classes]: of one branch

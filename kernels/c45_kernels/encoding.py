@@ -1,0 +1,110 @@
+"""Turning a column of 64-bit keys into codes."""
+
+import numpy as np
+
+from c45_kernels.compiler import kernel
+from c45_kernels.layout import NONE, Array
+
+_SCATTER = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio
+
+
+@kernel
+def number_distinct(keys: Array, known: Array, slots: Array, first_rows: Array, codes: Array) -> int:
+    """Number the distinct keys from 1 as they appear. Returns their count, or NONE if too many.
+
+    `known` is a mask, or empty if all are known. `slots` is a zeroed int64 [2^k, 2] hash table, larger
+    than `first_rows`, which receives the row where each key appears first. Writes `codes`.
+    """
+    count = 0
+    last_slot = len(slots) - 1
+    for row in range(len(keys)):
+        if len(known) and not known[row]:
+            codes[row] = 0
+            continue
+        key = keys[row]
+        slot = np.int64((np.uint64(key ^ (key >> 32)) * _SCATTER) >> np.uint64(40)) & last_slot
+        while slots[slot, 0] != key and slots[slot, 1]:
+            slot = (slot + 1) & last_slot
+        if not slots[slot, 1]:
+            if count == len(first_rows):
+                return NONE
+            first_rows[count] = row
+            count += 1
+            slots[slot, 0] = key
+            slots[slot, 1] = count
+        codes[row] = slots[slot, 1]
+    return count
+
+
+@kernel
+def renumber(codes: Array, new_codes: Array) -> None:
+    for row in range(len(codes)):
+        codes[row] = new_codes[np.uint32(codes[row])]
+
+
+@kernel
+def pack_keys(keys: Array, known: Array, row_bits: int, packed: Array) -> tuple[int, bool]:
+    """Write each known key's leading bits and its row as one uint64, so that a plain sort orders rows.
+
+    Returns how many were written, and whether the leading bits are all that tells the keys apart.
+    """
+    low, high, differing = 2**63 - 1, -(2**63), 0
+    for row in range(len(keys)):
+        if len(known) == 0 or known[row]:
+            low = min(low, keys[row])
+            high = max(high, keys[row])
+            differing |= keys[row]
+    dropped = np.uint64(0)
+    while (np.uint64(high - low) >> dropped) >> np.uint64(64 - row_bits):
+        dropped += np.uint64(1)
+    count = 0
+    for row in range(len(keys)):
+        packed[np.uint64(count)] = (np.uint64(keys[row] - low) >> dropped << np.uint64(row_bits)) | np.uint64(
+            row
+        )
+        count += len(known) == 0 or known[row]
+    return count, bool(np.uint64(differing) >> dropped << dropped == np.uint64(differing))
+
+
+@kernel
+def rank_sorted(keys: Array, key_shift: int, rows: Array, row_mask: int, codes: Array, entries: Array) -> int:
+    """From sorted uint64 `keys` and their `rows`, write the rows' codes and their list. Returns the top code."""
+    code = 0
+    for i in range(len(keys)):
+        first = i == 0 or (keys[i] ^ keys[i - 1]) >> np.uint64(key_shift) != 0
+        code += first
+        row = np.uint32(rows[i] & np.uint64(row_mask))
+        codes[row] = code
+        entries[i] = (row << 1) | first
+    return code
+
+
+@kernel
+def list_cases(codes: Array, rows: Array, starts: Array, entries: Array) -> None:
+    """Write the list of the cases `rows` by a counting sort. `starts` is zeroed, one longer than the codes."""
+    for row in rows:
+        starts[codes[row] + 1] += 1
+    for code in range(1, len(starts)):
+        starts[code] += starts[code - 1]
+    for case in range(len(rows)):
+        code = np.uint32(codes[rows[case]])
+        entries[starts[code]] = case << 1
+        starts[code] += 1
+    for code in range(len(starts) - 1):  # each start has moved on to the next code's
+        if starts[code] < len(rows):
+            entries[starts[code]] |= 1
+
+
+@kernel
+def fill_cells(
+    codes: Array, labels: Array, attributes: Array, class_bits: int, cells: Array, start: int
+) -> None:
+    """Write `cells`, the rows from `start` on of `Data.cells`. A strip at a time stays in the cache."""
+    for low in range(0, len(cells), 256):
+        strip = cells[low : low + 256]
+        classes = labels[start + low :]
+        for j in range(cells.shape[1]):
+            column = codes[attributes[j].column][start + low :]
+            first = attributes[j].first_cell
+            for i in range(len(strip)):
+                strip[i, j] = first + (column[i] << class_bits) + classes[i]

@@ -1,0 +1,111 @@
+"""The records, constants and tolerances that the kernels share.
+
+A *code* stands for a value: 0 is unknown, and 1, 2, ... are an attribute's values in order.
+An *outcome* names a branch of a test. It is 0 for unknown, and otherwise depends on the kind of test.
+
+A *list* holds a node's cases in the order of one attribute. Each uint32 entry is
+`case << 1 | first`, where `first` marks the first entry of each known value. Cases whose value is
+unknown come before all others and are not marked:
+
+    value   ?  ?  3  3  5  8  8
+    first   0  0  1  0  1  1  0
+"""
+
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+Record: TypeAlias = Any  # one element of an array of records; kernels change it in place
+
+TIE = 1e-9  # scores or weights this close are equal, so that the order of a sum decides nothing
+EPSILON = 1e-3  # C4.5's margin on the average gain, the split information and the collapse
+
+NONE = -1  # no node, attribute or position
+ABOVE_ALL = 2**31 - 1  # a cut that no code exceeds
+
+# Kinds of test, with their outcomes.
+LEAF = 0
+CUT = 1  # 1 at or below the cut, 2 above it
+MULTIWAY = 2  # the category's code
+GROUPS = 3  # the category's group
+KNOWN = 4  # 1 for any known value
+
+# Ways to test a categorical attribute.
+EACH, SUBSETS, ONE_AGAINST_REST = 0, 1, 2
+
+# Why a kernel returned.
+DONE, PAUSED, NEEDS_ROOM, NEEDS_NODES = 0, 1, 2, 3
+
+
+def record(**fields: str) -> np.dtype[Any]:
+    """A record type whose fields read as attributes, in Numba and in NumPy."""
+    return np.dtype((np.record, np.dtype(list(fields.items()), align=True)))
+
+
+SETTINGS = record(
+    min_cases="f8",
+    by_ratio="?",  # gain ratio, else gain
+    penalty="?",  # charge a numeric test for the choice of its cut
+    null_branch="?",  # unknown is an outcome; else such cases are spread over the branches
+    costed="?",  # choose by attribute cost
+    categorical_split="i4",
+    most_groups="i4",  # categories beyond this many are pooled before grouping
+    declared_classes="i4",
+    max_depth="i4",
+    confidence="f8",
+    z="f8",
+    prune="?",  # else the pruner only counts
+    raising="?",
+)
+
+ATTRIBUTE = record(
+    column="i4",  # its row in `codes`, in the lists and in the offers
+    values="i4",  # how many codes it has besides 0
+    ordered="?",  # it is cut like a number
+    averaged="?",  # its gain counts in the average
+    first_cell="i4",  # counted attributes: where its count table starts within its panel
+    first_member="i8",  # where its offer's groups are written
+)
+
+OFFER = record(
+    kind="i4",  # LEAF: no offer
+    cut="i4",  # the codes on either side of a cut
+    above="i4",
+    members="i4",
+    first_member="i8",
+    rest="i4",
+    branches="i4",
+    averaged="?",
+    gain="f8",
+    split_info="f8",
+)
+
+NODE = record(
+    kind="i4",
+    attribute="i4",
+    cut="i4",
+    above="i4",
+    threshold="i4",  # CUT: the index of its value, once that is known
+    first_member="i8",  # GROUPS: its (code, outcome) pairs in the members array
+    members="i4",
+    rest="i4",  # GROUPS: the outcome of all other categories
+    parent="i4",
+    outcome="i4",  # of the parent's test
+    first_child="i4",
+    sibling="i4",
+    weight="f8",
+    errors="f8",  # growing: as a leaf. Pruning: the estimate for its subtree
+    partial="?",  # pruning: its subtree spreads cases, so stored counts cannot be added to
+)
+
+
+class Data(NamedTuple):
+    """A lowered training table. Kernels only read it."""
+
+    codes: Array  # int32 [columns, rows]
+    labels: Array  # uint16 [rows]: the class
+    attributes: Array  # ATTRIBUTE: the counted ones, then the listed ones
+    cells: Array  # uint16 [rows, counted]: first_cell + (code << class_bits) + class
+    class_bits: int

@@ -1,0 +1,128 @@
+"""Sending rows down a finished tree."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from c45_kernels.compiler import inner, kernel
+from c45_kernels.layout import CUT, KNOWN, LEAF, NONE, TIE, Array, record
+
+STEP = record(threshold="f8", first_child="u4", column="u4")  # threshold: NaN unless a cut with two sides
+STOP = record(
+    kind="i4",
+    children="i4",
+    first_edge="i8",
+    edges="i4",
+    otherwise="i4",  # where a known value with no edge goes: a child, or the node itself
+    if_unknown="i4",  # a child, or NONE to blend them all
+    share="f8",  # of its parent's training weight
+)
+VISIT = record(row="i4", node="i4", weight="f8")  # a row has reached a node that answers for it
+
+
+class Router(NamedTuple):
+    """A tree laid out for prediction. A node's children lie side by side."""
+
+    steps: Array  # STEP [nodes]
+    stops: Array  # STOP [nodes]
+    edges: Array  # int32 [., 2]: (category, child), sorted within each test
+
+
+@inner
+def _follow(router: Router, node: int, value: float) -> int:
+    """The child that `value` leads to; `node` itself if that branch is empty; NONE to blend."""
+    stop, step = router.stops[node], router.steps[node]
+    if value != value:
+        return np.int64(stop.if_unknown)  # type: ignore[return-value]
+    if stop.kind == CUT:
+        return np.int64(step.first_child) + (value > step.threshold)  # type: ignore[no-any-return]
+    low, size = stop.first_edge, np.int64(stop.edges)
+    while size > 1:
+        half = size >> 1
+        low += half * (router.edges[low + half, 0] <= value)
+        size -= half
+    found = stop.kind != KNOWN and router.edges[low, 0] == value
+    return np.int64(router.edges[low, 1] if found else stop.otherwise)  # type: ignore[return-value]
+
+
+@kernel
+def descend(router: Router, values: Array, at: Array, moving: Array) -> None:
+    """Take every row as far as it goes without blending, and write that node to `at`.
+
+    `values` is float64 [columns, rows], with NaN for unknown. All rows take one step before any takes
+    the next, so that the processor overlaps their memory accesses. `moving` is scratch.
+    """
+    count = len(at)
+    for row in range(count):
+        at[row], moving[row] = 0, row
+    while count:
+        kept = 0
+        for row in moving[:count]:
+            node = at[row]
+            step = router.steps[node]
+            if step.first_child == 0:
+                continue
+            value = values[step.column, row]
+            child = np.int64(step.first_child) + (value > step.threshold)
+            if np.isnan(value - step.threshold):
+                child = _follow(router, np.int64(node), value)
+                if child == NONE or child == node:
+                    continue
+            at[row], moving[np.uint64(kept)] = child, row
+            kept += router.steps[np.uint64(child)].first_child != 0
+        count = kept
+
+
+@kernel
+def visit(
+    router: Router, values: Array, at: Array, first_row: int, stack: Array, visits: Array
+) -> tuple[int, int]:
+    """Write the visits of the rows from `first_row` on, while they fit. Returns the next row and their count.
+
+    `stack` (VISIT) has an element for each node, and `visits` at least as many.
+    """
+    count = 0
+    for row in range(first_row, len(at)):
+        if count + len(stack) > len(visits):
+            return row, count
+        node, weight, waiting = np.int64(at[row]), 1.0, 0
+        while True:
+            step, stop = router.steps[node], router.stops[node]
+            child = node if stop.kind == LEAF else _follow(router, node, values[step.column, row])
+            if child == NONE:
+                for other in range(step.first_child + stop.children - 1, step.first_child - 1, -1):
+                    stack[waiting].node, stack[waiting].weight = other, weight * router.stops[other].share
+                    waiting += 1
+            elif child == node:
+                visits[count].row, visits[count].node, visits[count].weight = row, node, weight
+                count += 1
+            else:
+                node = child
+                continue
+            if waiting == 0:
+                break
+            waiting -= 1
+            node, weight = np.int64(stack[waiting].node), stack[waiting].weight
+    return len(at), count
+
+
+@kernel
+def add_shares(visits: Array, shares: Array, vote: float, probabilities: Array) -> None:
+    """Add each visited node's class shares, times the visit's weight and `vote`, to its row."""
+    for reached in visits:
+        row, node = np.uint32(reached.row), np.uint32(reached.node)
+        for c in range(shares.shape[1]):
+            probabilities[row, c] += reached.weight * vote * shares[node, c]
+
+
+@kernel
+def first_best(scores: Array, chosen: Array) -> None:
+    """For each row, write the first class whose score ties with the highest."""
+    for row in range(len(scores)):
+        highest = scores[row, 0]
+        for c in range(scores.shape[1]):
+            highest = max(highest, scores[row, c])
+        best = 0
+        for c in range(scores.shape[1] - 1, -1, -1):
+            best = c if scores[row, c] >= highest - TIE else best
+        chosen[row] = best
