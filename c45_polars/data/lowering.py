@@ -12,11 +12,19 @@ from c45_kernels.layout import Array
 from c45_polars.data.columns import Ranked, code_categories, rank_numbers
 from c45_polars.data.schema import Attribute, is_text, kind_of, require_columns
 from c45_polars.data.sources import Source
-from c45_polars.data.target import MOST_WEIGHT, class_factors, code_labels, read_cases, without_weightless
+from c45_polars.data.target import (
+    MOST_WEIGHT,
+    class_factors,
+    code_labels,
+    read_cases,
+    target_name,
+    without_weightless,
+)
 from c45_polars.team import Team
 
 MOST_ROWS = 1_000_000_000
 MOST_CATEGORIES = 20_000_000
+_LEAST_SHARED_ROWS = 40_000  # on shorter columns, threads only queue for the interpreter
 _FEWEST_IDENTIFIERS = 50  # in a smaller table, distinct values are no surprise
 
 
@@ -35,7 +43,9 @@ class Examples:
 
     inputs: list[str]  # every column but the target and the weights
     named: bool
-    columns: list[pl.Series]  # those that are not ignored
+    names: list[str]  # those that are not ignored
+    columns: list[pl.Series]
+    target: str
     categorical: frozenset[str]
     labels: Array  # uint16
     classes: pl.Series
@@ -66,22 +76,25 @@ def read_examples(source: Source, y: Any, sample_weight: Any, roles: Roles) -> E
     taken = {name for name in (y, sample_weight) if isinstance(name, str)}
     inputs = [name for name in source.names if name not in taken]
     ignored = set(roles.ignore or ())
-    columns, labels, weights = read_cases(source, [n for n in inputs if n not in ignored], y, sample_weight)
+    names, target = [name for name in inputs if name not in ignored], target_name(y)
+    columns, labels, weights = read_cases(source, names, y, sample_weight)
     if not columns:
-        raise ValueError(f"there is no column to learn from besides the target {labels.name!r}")
+        raise ValueError(f"there is no column to learn from besides the target {target!r}")
     if len(labels) > MOST_ROWS:
         raise ValueError(f"there are {len(labels):,} rows; the limit is {MOST_ROWS:,}")
-    for column in columns:
-        kind_of(column.dtype, column.name)
-    codes, classes, declared = code_labels(labels)
+    for name, column in zip(names, columns, strict=True):
+        kind_of(column.dtype, name)
+    codes, classes, declared = code_labels(labels, target)
     if roles.class_weight is not None:
         weights *= class_factors(roles.class_weight, classes, np.bincount(codes, weights))[codes]
         columns, labels, weights = without_weightless(columns, labels, weights)
-        codes, classes, declared = code_labels(labels)
+        codes, classes, declared = code_labels(labels, target)
     if not weights.sum() <= MOST_WEIGHT:
         raise ValueError(f"the weights add up to {weights.sum():.3g}; the limit is {MOST_WEIGHT:.0e}")
     categorical = source.coded.union(roles.categorical or ())
-    return Examples(inputs, source.named, columns, categorical, codes, classes, declared, weights)
+    return Examples(
+        inputs, source.named, names, columns, target, categorical, codes, classes, declared, weights
+    )
 
 
 def lower(examples: Examples, team: Team) -> Table:
@@ -91,7 +104,7 @@ def lower(examples: Examples, team: Team) -> Table:
 
     def lower_column(index: int) -> tuple[Attribute, Ranked | None]:
         series = examples.columns[index]
-        name, dtype = series.name, series.dtype
+        name, dtype = examples.names[index], series.dtype
         if dtype == pl.Null:
             series, dtype = series.cast(pl.Float64), pl.Float64()
         if not (is_text(dtype) or dtype == pl.Boolean or name in examples.categorical):
@@ -103,7 +116,8 @@ def lower(examples: Examples, team: Team) -> Table:
             )
         return Attribute(name, categories.dtype, categories), None
 
-    attributes, ranks = map(list, zip(*team.map(lower_column, range(shape[0])), strict=True))
+    share = team.map if shape[1] >= _LEAST_SHARED_ROWS else map
+    attributes, ranks = map(list, zip(*share(lower_column, range(shape[0])), strict=True))
     table = Table(
         attributes,
         ranks,
@@ -114,11 +128,11 @@ def lower(examples: Examples, team: Team) -> Table:
         examples.weights,
         lists,
     )
-    _warn_of_identifiers(examples.columns, table.value_counts)
+    _warn_of_identifiers(examples.names, examples.columns, table.value_counts)
     return table
 
 
-def _warn_of_identifiers(columns: list[pl.Series], value_counts: Array) -> None:
+def _warn_of_identifiers(names: list[str], columns: list[pl.Series], value_counts: Array) -> None:
     for index in np.flatnonzero(value_counts >= max(_FEWEST_IDENTIFIERS, 0.9 * len(columns[0]))):
         column, count = columns[index], value_counts[index]
         if is_text(column.dtype):
@@ -127,7 +141,7 @@ def _warn_of_identifiers(columns: list[pl.Series], value_counts: Array) -> None:
             suspect = column.dtype.is_integer() and column.max() - column.min() < 2 * count  # type: ignore[operator]
         if suspect:
             warnings.warn(
-                f"column {column.name!r} looks like an identifier: nearly every row has its own value. "
+                f"column {names[index]!r} looks like an identifier: nearly every row has its own value. "
                 "If it is one, leave it out with `ignore`",
                 stacklevel=2,
             )

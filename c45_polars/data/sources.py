@@ -35,18 +35,20 @@ class Source:
     coded: frozenset[str] = frozenset()  # columns that the input itself marks as categories
 
     def read(self, names: Sequence[str]) -> tuple[list[pl.Series], int]:
-        """These columns, and the number of rows."""
+        """These columns, and the number of rows.
+
+        The columns have no names, because Polars reads a name such as "^a.*$" as a pattern.
+        """
         if isinstance(self.table, pl.DataFrame):
-            return [self.table.get_column(name) for name in names], self.table.height
+            return [self.table.get_column(name).alias("") for name in names], self.table.height
         places = {name: place for place, name in enumerate(self.names)}
         with reading(self.what):
             if not isinstance(self.table, pl.LazyFrame):
-                return [as_series(self.table.iloc[:, places[n]], n) for n in names], len(self.table)
+                return [as_series(self.table.iloc[:, places[n]], n).alias("") for n in names], len(self.table)
             if not names:
                 return [], self.table.select(pl.len()).collect().item()
-            # By position, because Polars reads a name such as "*" as a pattern.
             frame = self.table.select(pl.nth([places[name] for name in dict.fromkeys(names)])).collect()
-        return [frame.get_column(name) for name in names], frame.height
+        return [frame.get_column(name).alias("") for name in names], frame.height
 
 
 def _is_pandas(value: Any, kind: str) -> bool:

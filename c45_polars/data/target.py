@@ -32,18 +32,19 @@ def read_cases(
         require_columns([name], source.names, role)
     columns, rows = source.read([*names, *given.values()])
     weights = columns.pop() if isinstance(weights, str) else weights
+    weights_name = given.get("the weight", "sample_weight")
     labels = columns.pop() if isinstance(y, str) else _as_labels(y)
     if rows == 0:
         raise ValueError(f"{source.what} has no rows")
     if len(labels) != rows:
         raise ValueError(f"there are {len(labels):,} labels for {rows:,} rows")
-    kind_of(labels.dtype, labels.name)
+    kind_of(labels.dtype, target_name(y))
     labels = labels.fill_nan(None) if labels.dtype.is_float() else labels
     if labels.null_count() == rows:
-        raise ValueError(f"the target {labels.name!r} has no labels: every value is null")
+        raise ValueError(f"the target {target_name(y)!r} has no labels: every value is null")
     if labels.null_count():
         warnings.warn(f"dropped {labels.null_count():,} of {rows:,} rows that have no label", stacklevel=2)
-    case_weights = np.ones(rows) if weights is None else _checked_weights(weights, rows)
+    case_weights = np.ones(rows) if weights is None else _checked_weights(weights, weights_name, rows)
     if labels.null_count():
         case_weights *= labels.is_not_null().to_numpy()
     if not case_weights.any():
@@ -65,14 +66,16 @@ def _as_labels(y: Any) -> pl.Series:
         from sklearn.utils import column_or_1d
 
         y = column_or_1d(y, warn=True)
+    return as_series(y, target_name(y)).alias("")
+
+
+def target_name(y: Any) -> str:
     name = getattr(y, "name", None)
-    name = name if isinstance(name, str) and name else "y"
-    return as_series(y, name).alias(name)
+    return y if isinstance(y, str) else name if isinstance(name, str) and name else "y"
 
 
-def _checked_weights(weights: Any, rows: int) -> Array:
-    series = as_series(weights, "sample_weight")
-    name = series.name or "sample_weight"
+def _checked_weights(weights: Any, name: str, rows: int) -> Array:
+    series = as_series(weights, name).alias("")
     if len(series) != rows:
         raise ValueError(f"there are {len(series):,} weights in {name} for {rows:,} rows")
     if not (series.dtype.is_numeric() or series.dtype == pl.Boolean):
@@ -87,13 +90,13 @@ def _checked_weights(weights: Any, rows: int) -> Array:
     return values
 
 
-def code_labels(labels: pl.Series) -> tuple[Array, pl.Series, int]:
+def code_labels(labels: pl.Series, name: str) -> tuple[Array, pl.Series, int]:
     """Each row's class from 0, the classes present in the order that settles ties, and the number declared."""
     if labels.dtype.is_float() or labels.dtype.is_decimal():
         odd = labels.filter((labels != labels.floor()) | labels.cast(pl.Float64).is_infinite())
         if len(odd):
             raise ValueError(
-                f"the target {labels.name!r} is continuous (it holds {odd[0]}); a classifier needs classes, "
+                f"the target {name!r} is continuous (it holds {odd[0]}); a classifier needs classes, "
                 "so choose another column or cut this one into ranges"
             )
     codes = np.empty(len(labels), np.int32)
@@ -102,11 +105,9 @@ def code_labels(labels: pl.Series) -> tuple[Array, pl.Series, int]:
     if labels.dtype in (pl.Enum, pl.Boolean):
         present = np.bincount(codes, minlength=len(declared) + 1)[1:] > 0
     if present.sum() > MOST_CLASSES:
-        raise ValueError(
-            f"the target {labels.name!r} has {present.sum():,} classes; the limit is {MOST_CLASSES:,}"
-        )
+        raise ValueError(f"the target {name!r} has {present.sum():,} classes; the limit is {MOST_CLASSES:,}")
     classes = codes - 1 if present.all() else (np.cumsum(present) - 1)[codes - 1]
-    return classes.astype(np.uint16), declared.filter(pl.Series(present)).alias(labels.name), len(declared)
+    return classes.astype(np.uint16), declared.filter(pl.Series(present)), len(declared)
 
 
 def class_index(label: Any, classes: pl.Series, parameter: str) -> int:

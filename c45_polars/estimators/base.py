@@ -10,9 +10,9 @@ from sklearn.exceptions import NotFittedError
 
 from c45_kernels.layout import Array
 from c45_polars.data.lowering import read_examples
-from c45_polars.data.schema import Attribute, kind_of
+from c45_polars.data.schema import Attribute, kind_of, require_columns
 from c45_polars.data.sources import Source, open_source
-from c45_polars.data.target import read_cases
+from c45_polars.data.target import read_cases, target_name
 from c45_polars.estimators.parameters import write_parameters
 from c45_polars.export.plain_data import plain_data
 from c45_polars.export.text import text_lines
@@ -71,11 +71,8 @@ class Estimator(ClassifierMixin, BaseEstimator):
 
     def _source(self, X: Any) -> Source:
         model = self._fitted
-        expected = [matcher.attribute for matcher in model.matchers.values()]
-        source = open_source(
-            X, [*expected, Attribute(model.classes.name, model.classes.dtype, model.classes)]
-        )
-        return source
+        target = Attribute(model.target, model.classes.dtype, model.classes)
+        return open_source(X, [*(matcher.attribute for matcher in model.matchers.values()), target])
 
     def _batch(self, X: Any) -> prediction.Batch:
         model, source = self._fitted, self._source(X)
@@ -98,25 +95,21 @@ class Estimator(ClassifierMixin, BaseEstimator):
     def _labelled(self, X: Any, y: Any, sample_weight: Any) -> tuple[Source, pl.Series, Array]:
         """The rows of X that have a label, with those labels and their weights."""
         model, source = self._fitted, self._source(X)
-        if model.named and source.named:
-            tested = {matcher.attribute.name for matcher in model.matchers.values()}
-            names = [name for name in source.names if name in tested]
+        by_name = model.named and source.named
+        if by_name:
+            names = [matcher.attribute.name for matcher in model.matchers.values()]
+            require_columns(names, source.names, "the tested attribute")
         else:
-            names = [
-                name
-                for name in source.names
-                if not any(name is n or (isinstance(n, str) and name == n) for n in (y, sample_weight))
-            ]
+            taken = [name for name in (y, sample_weight) if isinstance(name, str)]
+            names = [name for name in source.names if name not in taken]
         columns, labels, weights = read_cases(source, names, y, sample_weight)
-        ours, theirs = (kind_of(series.dtype, series.name) for series in (model.classes, labels))
+        ours, theirs = kind_of(model.classes.dtype, model.target), kind_of(labels.dtype, target_name(y))
         if ours != theirs:
-            raise ValueError(f"the target {labels.name!r} holds {theirs}, but the model's classes are {ours}")
-        frame = pl.DataFrame(columns or [labels])
-        return (
-            Source(frame, source.names if model.named and source.named else names, source.named),
-            labels,
-            weights,
-        )
+            raise ValueError(
+                f"the target {target_name(y)!r} holds {theirs}, but the model's classes are {ours}"
+            )
+        frame = pl.DataFrame(dict(zip(names, columns, strict=True)) or [labels])
+        return Source(frame, names, by_name), labels, weights
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of rows predicted correctly. `y` and `sample_weight` are as in `fit`."""

@@ -24,7 +24,7 @@ def _tree_data(model: Model, tree: Tree) -> dict[str, Any]:
     nodes: list[dict[str, Any]] = [
         {
             "label": model.labels[label],
-            "weight": float(weight),
+            "weight": round(float(weight), 3),  # "counts" has every digit
             "counts": {model.labels[c]: float(counts[c]) for c in counts.nonzero()[0]},
         }
         for label, weight, counts in zip(model.choose(tree.shares), tree.weight, tree.counts, strict=True)

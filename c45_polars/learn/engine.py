@@ -73,7 +73,7 @@ class Engine:
         values = table.value_counts
         ordered = np.array([a.categories is None or a.ordered for a in table.attributes])
         class_bits = (self.class_count - 1).bit_length()
-        sizes = (((values + 1) << class_bits) + 63) & ~63  # a table starts on a word of `Scratch.occupied`
+        sizes = (values + 1) << class_bits
         few = ~ordered | (values * self.tuning.rows_per_value <= rows)
         counted = few & (sizes <= self.tuning.panel_cells)
         self.listed = np.flatnonzero(~counted)
@@ -94,12 +94,10 @@ class Engine:
         self.most_branches = int(values[~ordered].max(initial=0)) + 4
 
         first_cells, end, self._cells = [], 0, 64
-        alignment = max(64, 1 << class_bits)
         for size in sizes[counted].tolist():
-            start = -(-end // alignment) * alignment
-            first_cells.append(start if start + size <= self.tuning.panel_cells else 0)
+            first_cells.append(end if end + size <= self.tuning.panel_cells else 0)
             end = first_cells[-1] + size
-            self._cells = max(self._cells, end)
+            self._cells = max(self._cells, end + -end % 64)
         attributes["first_cell"][: len(first_cells)] = first_cells
         cells = np.empty((rows, len(first_cells)), np.uint16)
         self.data = Data(table.codes, table.labels, attributes, cells, class_bits)
@@ -131,8 +129,9 @@ class Engine:
             np.zeros(self.most_branches, np.int32),
             np.empty(cases, np.uint32),
             np.empty(cases, np.uint32),
-            np.empty(cases, np.uint32),
             np.empty(cases),
+            np.empty(cases, np.uint32),
+            np.empty(cases, np.uint16),
             np.empty(self.class_count),
             np.empty(self.class_count),
         )
@@ -161,6 +160,7 @@ class Engine:
                 np.empty((groups, self.class_count)),
                 np.empty((groups, groups, 2)),
                 np.empty((self.most_branches + 8, 2), np.int64),
+                np.empty(rows + 1, np.uint32),
                 np.empty(rows, np.uint32),
             )
         return self._own.scratch  # type: ignore[no-any-return]

@@ -30,4 +30,6 @@ def fit_model(examples: Examples, options: Options) -> Model:
         a if index in tested or a.categories is None else replace(a, categories=a.categories.clear())
         for index, a in enumerate(engine.table.attributes)
     ]
-    return Model(examples.inputs, examples.named, attributes, examples.classes, members, votes)
+    return Model(
+        examples.inputs, examples.named, attributes, examples.target, examples.classes, members, votes
+    )

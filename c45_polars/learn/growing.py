@@ -86,7 +86,7 @@ class Grower:
         """Split the top node, with all threads on its attributes."""
         engine, division = self.engine, self.engine.own_division()
         counted, count = engine.data.cells.shape[1], len(engine.data.attributes)
-        if self.call(division, TALLY, (0, 0)) != DONE and self.tally.summary[0].classes:
+        if self.call(division, TALLY, (0, 0)) != DONE:
             listed = _spans(counted, count, 4 * engine.team.size)
             engine.team.map(
                 partial(self.call, division, SCORE), _spans(0, counted, engine.team.size) + listed

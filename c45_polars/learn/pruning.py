@@ -12,6 +12,7 @@ from c45_polars.learn.engine import Engine, enlarged, stack_of
 from c45_polars.team import Jobs
 
 _LEASE = 64  # nodes set aside for a thread at a time
+_SPARE = 4096
 
 
 class SharedTree:
@@ -135,7 +136,7 @@ def prune_nodes(
         return nodes[:1], np.bincount(engine.table.labels[cases.rows], cases.weights, engine.class_count)[
             None
         ]
-    spare = len(nodes) + 16 * _LEASE
+    spare = len(nodes) + _SPARE
     while True:
         engine.progress.start("Pruning", cases.weights.sum())
         tree = SharedTree(engine, settings, nodes, members, spare, engine.shared_from(size))

@@ -52,7 +52,7 @@ def _read_column(data: Any) -> Attribute:
     expect(
         all(type(value) is plain for value in values), f"column {name!r} has a category that is not {kind}"
     )
-    categories = from_stored(values, dtype).alias(name)
+    categories = from_stored(values, dtype)
     expect(categories.drop_nulls().n_unique() == len(values), f"column {name!r} repeats a category")
     return Attribute(name, dtype, categories, ordered)
 
@@ -65,7 +65,7 @@ def write_model(path: str | os.PathLike[str], model: Model, learner: str, parame
         "parameters": parameters,
         "inputs": model.inputs,
         "named": model.named,
-        "target": _write_column(model.classes.name, model.classes.dtype, model.classes),
+        "target": _write_column(model.target, model.classes.dtype, model.classes),
         "attributes": [
             _write_column(a.name, a.dtype, a.categories) | ({"ordered": True} if a.ordered else {})
             for a in model.attributes
@@ -88,14 +88,17 @@ def _model(content: dict[str, Any]) -> Model:
     names = {attribute.name for attribute in attributes}
     expect(len(set(inputs)) == len(inputs) and len(names) == len(attributes), "a column appears twice")
     expect(names <= set(inputs), "an attribute is not among the inputs")
-    classes = _read_column(content["target"]).categories
+    target = _read_column(content["target"])
+    classes = target.categories
     if classes is None or not 0 < len(classes) <= MOST_CLASSES:
         raise DamagedError("the target has no classes, or too many")
     listed = of_type(content["members"], list, "members")
     votes = [float(from_json_number(data["vote"])) for data in listed]
     expect(bool(votes) and min(votes) > 0 and math.isfinite(sum(votes)), "members need positive votes")
     members = [read_tree(data, attributes, len(classes)) for data in listed]
-    return Model(inputs, of_type(content["named"], bool, "named"), attributes, classes, members, votes)
+    return Model(
+        inputs, of_type(content["named"], bool, "named"), attributes, target.name, classes, members, votes
+    )
 
 
 def read_model(path: str | os.PathLike[str]) -> tuple[Model, str, dict[str, Any]]:

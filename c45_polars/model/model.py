@@ -18,7 +18,8 @@ class Model:
     inputs: list[str]  # the training columns, ignored ones included
     named: bool  # else they go by position
     attributes: list[Attribute]
-    classes: pl.Series  # named after the target, in the order that settles ties
+    target: str
+    classes: pl.Series  # in the order that settles ties
     members: list[Tree]
     votes: list[float]  # each member's weight
 

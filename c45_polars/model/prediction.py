@@ -76,7 +76,7 @@ def visits(router: Router, values: Array) -> Iterator[Array]:
     """The nodes that answer for these rows, as VISIT arrays in row order. Each is overwritten by the next."""
     rows = values.shape[1]
     at = np.empty(rows, np.uint32)
-    descend(router, values, at, np.empty(rows, np.uint32))
+    descend(router, values, at, np.empty((3, rows), np.uint32))
     stack = np.empty(len(router.steps), VISIT)
     found = np.empty(len(stack) + 4 * rows, VISIT)
     row = 0

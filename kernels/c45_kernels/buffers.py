@@ -52,6 +52,7 @@ class Scratch(NamedTuple):
     pairs: Array  # float64 [most_groups, most_groups, 2]
     cursors: Array  # int64 [branches, 2]
     spare: Array  # uint32 [cases]: a copy of a list
+    owners: Array  # uint32 [cases]: the branch of each of its entries
 
 
 class Division(NamedTuple):
@@ -60,9 +61,10 @@ class Division(NamedTuple):
     branches: Array  # BRANCH
     branch_of_outcome: Array  # int32; all zero between uses
     outcome_of_code: Array  # int32; all zero between uses
-    branch_of_case: Array  # uint32 [cases]
     position: Array  # uint32 [cases]: each case's place in `rows`
     rows: Array  # uint32 [cases]: in branch order, those to be spread last
     weights: Array  # float64 [cases]
+    branch_of_case: Array  # uint32 [cases]
+    classes: Array  # uint16 [cases]
     spread: Array  # float64 [classes]: class weights of those to be spread
     counts: Array  # float64 [classes]: of one branch

@@ -2,10 +2,40 @@
 
 import numpy as np
 
-from c45_kernels.bits import lowest_bit
 from c45_kernels.buffers import Scratch, Tally
 from c45_kernels.compiler import inner
+from c45_kernels.instructions import lowest_bit, prefetch
 from c45_kernels.layout import Array
+
+_AHEAD = 12  # cases; time enough to fetch a row from memory
+
+
+@inner
+def total(weights: Array) -> float:
+    a = b = c = d = 0.0  # four sums, so that no addition waits for the last
+    whole = np.uint32(len(weights) // 4 * 4)
+    for i in range(np.uint32(0), whole, np.uint32(4)):
+        a, b, c, d = a + weights[i], b + weights[i + 1], c + weights[i + 2], d + weights[i + 3]
+    for i in range(whole, np.uint32(len(weights))):
+        a += weights[i]
+    return (a + b) + (c + d)
+
+
+@inner
+def add_classes(labels: Array, rows: Array, weights: Array, classes: Array, counts: Array) -> None:
+    """Write the cases' classes to `classes`, and add their weights to `counts`."""
+    for i in range(len(rows)):
+        classes[i] = labels[rows[i]]
+    if len(counts) == 2:
+        first = second = 0.0
+        for i in range(len(rows)):
+            first += weights[i] * (1 - classes[i])
+            second += weights[i] * classes[i]
+        counts[0] += first
+        counts[1] += second
+    else:
+        for i in range(len(rows)):
+            counts[classes[i]] += weights[i]
 
 
 @inner
@@ -14,11 +44,9 @@ def tally_classes(labels: Array, rows: Array, weights: Array, tally: Tally) -> f
     totals, local, classes, summary = tally.totals, tally.local, tally.classes, tally.summary[0]
     for c in range(len(totals)):
         totals[c] = 0.0
+    add_classes(labels, rows, weights, classes, totals)
     whole = True
     for i in range(len(rows)):
-        label = labels[rows[i]]
-        classes[i] = label
-        totals[label] += weights[i]
         whole &= weights[i] == 1.0
     present = 0
     weight = heaviest = 0.0
@@ -44,15 +72,26 @@ def count_panel(
     table, occupied = scratch.table, scratch.occupied
     if 4 * len(rows) * (last - first) < high - low:  # few cases: note the cells as they are touched
         for i in range(len(rows)):
-            weight = weights[i]
-            for cell in cells[rows[i]][first:last]:
+            row, weight = rows[i], weights[i]
+            for j in range(np.uint32(first), np.uint32(last)):
+                cell = cells[row, j]
                 table[cell] += weight
                 occupied[cell >> 6] |= np.uint64(1) << np.uint64(cell & 63)
         return
+    fours = np.uint32(first + (last - first) // 4 * 4)
     for i in range(len(rows)):
-        weight = weights[i]
-        for cell in cells[rows[i]][first:last]:
-            table[cell] += weight
+        prefetch(cells, rows[min(i + _AHEAD, len(rows) - 1)] * cells.shape[1] + first)
+        row, weight = rows[i], weights[i]
+        for j in range(np.uint32(first), fours, np.uint32(4)):
+            a, b, c, d = cells[row, j], cells[row, j + 1], cells[row, j + 2], cells[row, j + 3]
+            table[a], table[b], table[c], table[d] = (
+                table[a] + weight,
+                table[b] + weight,
+                table[c] + weight,
+                table[d] + weight,
+            )
+        for j in range(fours, np.uint32(last)):
+            table[cells[row, j]] += weight
     for word in range(low >> 6, (high + 63) >> 6):
         bits = np.uint64(0)
         for bit in range(64):
@@ -71,8 +110,11 @@ def list_table(low: int, high: int, class_bits: int, local: Array, scratch: Scra
     previous = low >> class_bits
     for word in range(np.uint32(low >> 6), np.uint32((high + 63) >> 6)):
         bits = occupied[word]
-        if bits:
-            occupied[word] = 0
+        if not bits:
+            continue
+        if word == high >> 6:  # the rest of this word is the next table's
+            bits &= (np.uint64(1) << np.uint64(high & 63)) - np.uint64(1)
+        occupied[word] ^= bits
         while bits:
             cell = np.uint32(word * 64 + lowest_bit(bits))
             bits &= bits - np.uint64(1)

@@ -4,6 +4,8 @@ import numpy as np
 
 from c45_kernels.buffers import Cases, Division
 from c45_kernels.compiler import inner
+from c45_kernels.counting import add_classes, total
+from c45_kernels.instructions import pick
 from c45_kernels.layout import CUT, GROUPS, KNOWN, NONE, Array, Record
 
 
@@ -16,6 +18,17 @@ def _branch_for(outcome: int, count: int, branches: Array, branch_of_outcome: Ar
     branch = branches[count]
     branch.outcome, branch.child, branch.count, branch.weight = outcome, NONE, 0, 0.0
     return count, count + 1
+
+
+@inner
+def _scatter(rows: Array, weights: Array, position: Array, to_rows: Array, to_weights: Array) -> None:
+    whole = np.uint32(len(rows) // 4 * 4)
+    for i in range(np.uint32(0), whole, np.uint32(4)):
+        places = position[i], position[i + 1], position[i + 2], position[i + 3]
+        for k in range(4):
+            to_rows[places[k]], to_weights[places[k]] = rows[i + k], weights[i + k]
+    for i in range(whole, np.uint32(len(rows))):
+        to_rows[position[i]], to_weights[position[i]] = rows[i], weights[i]
 
 
 @inner
@@ -39,51 +52,47 @@ def divide(
     column = codes[node.attribute]
     branches, branch_of_outcome = division.branches, division.branch_of_outcome
     branch_of_case, position = division.branch_of_case, division.position
-    branches[0].count, branches[0].weight = 0, 0.0
+    for i in range(len(rows)):
+        position[i] = column[rows[i]]
+    branches[0].count = 0
     count = np.int64(1)
-    if node.kind in (CUT, KNOWN):  # few branches: their sums stay in registers
+    cutting = node.kind in (CUT, KNOWN)
+    if cutting:  # few branches, whose counts stay in registers
         for outcome in range(1, 4 if null_branch else 3):
             _, count = _branch_for(outcome % 3, count, branches, branch_of_outcome)
-        unknown = 3 if null_branch else 0
-        cut = node.cut
+        cut = np.int64(node.cut)
         knowns = aboves = 0
-        unknown_weight = below_weight = above_weight = 0.0
         for i in range(len(rows)):
-            position[i] = column[rows[i]]  # a loop of its own, so that many loads are under way at once
+            knowns += position[i] > 0
+            aboves += position[i] > cut
+        branches[1].count, branches[2].count = knowns - aboves, aboves
+        branches[3 if null_branch else 0].count = len(rows) - knowns
+        below, above, unknown = 0, knowns - aboves, knowns
         for i in range(len(rows)):
             is_known, is_above = position[i] > 0, position[i] > cut
-            known_part, above_part = weights[i] * is_known, weights[i] * is_above
-            branch_of_case[i] = is_known + is_above + unknown * (1 - is_known)
-            position[i] = (
-                is_above * aboves + (is_known - is_above) * (knowns - aboves) + (1 - is_known) * (i - knowns)
-            )
-            knowns += is_known
-            aboves += is_above
-            unknown_weight += weights[i] - known_part
-            below_weight += known_part - above_part
-            above_weight += above_part
-        branches[unknown].count, branches[unknown].weight = len(rows) - knowns, unknown_weight
-        branches[1].count, branches[1].weight = knowns - aboves, below_weight
-        branches[2].count, branches[2].weight = aboves, above_weight
+            position[i] = pick(is_above, above, pick(is_known, below, unknown))
+            below += is_known - is_above
+            above += is_above
+            unknown += 1 - is_known
     else:
-        grouped = node.kind == GROUPS
-        listed = members[node.first_member : node.first_member + (node.members if grouped else 0)]
-        for member in range(len(listed)):
-            division.outcome_of_code[listed[member, 0]] = listed[member, 1]
+        if node.kind == GROUPS:
+            listed = members[node.first_member : node.first_member + node.members]
+            for member in range(len(listed)):
+                division.outcome_of_code[listed[member, 0]] = listed[member, 1]
+            for i in range(len(rows)):
+                outcome = division.outcome_of_code[position[i]]
+                position[i] = outcome if outcome or not position[i] else node.rest
+            for member in range(len(listed)):
+                division.outcome_of_code[listed[member, 0]] = 0
         for i in range(len(rows)):
-            position[i] = column[rows[i]]
+            b = np.int64(branch_of_outcome[position[i]])
+            if b == 0 and (position[i] or null_branch):
+                b, count = _branch_for(np.int64(position[i]), count, branches, branch_of_outcome)
+            branch_of_case[i] = b
         for i in range(len(rows)):
-            outcome = np.int64(position[i])
-            if grouped and outcome:
-                outcome = division.outcome_of_code[outcome] or node.rest
-            b = np.int64(branch_of_outcome[outcome])
-            if b == 0 and (outcome or null_branch):
-                b, count = _branch_for(outcome, count, branches, branch_of_outcome)
-            branch_of_case[i], position[i] = b, branches[b].count
-            branches[b].count += 1
-            branches[b].weight += weights[i]
-        for member in range(len(listed)):
-            division.outcome_of_code[listed[member, 0]] = 0
+            branch = branches[branch_of_case[i]]
+            position[i] = branch.count
+            branch.count += 1
 
     child = node.first_child
     while child != NONE:
@@ -96,10 +105,12 @@ def divide(
         branches[b].start = start
         start += branches[b].count
     branches[0].start = start
-    for i in range(len(rows)):
-        place = np.uint32(position[i] + branches[branch_of_case[i]].start)
-        position[i] = place
-        division.rows[place], division.weights[place] = rows[i], weights[i]
+    for i in range(0 if cutting else len(rows)):
+        position[i] += branches[branch_of_case[i]].start
+    _scatter(rows, weights, position, division.rows, division.weights)
+    for b in range(count):
+        branch = branches[b]
+        branch.weight = total(division.weights[branch.start : branch.start + branch.count])
     return count
 
 
@@ -127,8 +138,14 @@ def count_branch(labels: Array, division: Division, b: int, share: float) -> Non
     counts = division.counts if b else division.spread
     for c in range(len(counts)):
         counts[c] = division.spread[c] * share if b and division.branches[0].count else 0.0
-    for i in range(np.uint32(branch.start), np.uint32(branch.start + branch.count)):
-        counts[labels[division.rows[i]]] += division.weights[i]
+    end = branch.start + branch.count
+    add_classes(
+        labels,
+        division.rows[branch.start : end],
+        division.weights[branch.start : end],
+        division.classes,
+        counts,
+    )
 
 
 @inner

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from c45_kernels.buffers import Cases, Division, Scratch, Tally
 from c45_kernels.choosing import choose, choose_by_cost
 from c45_kernels.compiler import inner, kernel
@@ -131,6 +133,11 @@ def _split(
     frame.branch = last
     state.frames -= last == count
     state.first_branch, state.last_branch = first, last
+    for b in range(
+        count if data.cells.shape[1] < len(data.attributes) and (count > 3 or spread.count) else 0
+    ):
+        for place in range(np.uint32(branches[b].start), np.uint32(branches[b].start + branches[b].count)):
+            division.branch_of_case[place] = b  # now by place, for `divide_list`
     spread_counted = False
     for b in range(first, last):
         branch = branches[b]

@@ -16,35 +16,39 @@ def divide_list(
     A child numbers its own cases from 0: those with a known value, then those that were spread.
     """
     branches, position = division.branches, division.position
-    source, parent = entries[start:end], scratch.spare[: end - start]
+    parent, spare = entries[start:end], scratch.spare
+    in_two = first == 1 and last == 3 and branches[1].count + branches[2].count == len(parent)
+    placed = parent if in_two else spare  # otherwise the parent may need its list again
     for i in range(len(parent)):
-        parent[i] = source[i]
+        placed[i] = (position[parent[i] >> 1] << 1) | (parent[i] & 1)
 
-    if first == 1 and last == 3 and branches[1].count + branches[2].count == len(parent):
-        # Two children side by side, by far the commonest case. Bit 0 and bit 1 of `new_value` say
-        # whether the value has changed since the last entry that went left and right.
-        lefts = np.uint32(branches[1].count)
-        left, right, new_value = 0, np.int64(lefts), 0
-        for entry in parent:
-            place = position[entry >> 1]
-            side = np.int64(place >= lefts)
-            new_value |= (entry & 1) * 3
-            source[np.uint64(left + ((right - left) & -side))] = ((place - (lefts & -side)) << 1) | (
-                (new_value >> side) & 1
-            )
-            new_value &= 2 - side
-            left += 1 - side
-            right += side
+    if in_two:
+        # Two children side by side, by far the commonest case. Each entry is written to both and only
+        # one moves on, which spares the processor a branch that it could not predict.
+        second = 2 * branches[1].count
+        left = right = new_left = new_right = 0  # new: the value has changed since the last entry went there
+        for i in range(len(parent)):
+            entry = np.int64(parent[i])
+            goes_left = entry < second
+            parent[np.uint64(left)], spare[np.uint64(right)] = entry | new_left, (entry | new_right) - second
+            new_left, new_right = (entry | new_left) & (1 - goes_left), (entry | new_right) & goes_left
+            left += goes_left
+            right += 1 - goes_left
+        rest = parent[left:]
+        for i in range(len(rest)):
+            rest[i] = spare[i]
         return
 
+    for i in range(len(parent)):
+        scratch.owners[i] = division.branch_of_case[spare[i] >> 1]
     cursors = scratch.cursors  # for each branch: where its next entry goes, and its last value
     for b in range(first, last):
         cursors[b, 0], cursors[b, 1] = branches[b].target, 0
     value = 0
-    for entry in parent:
-        value += entry & 1
-        own = np.int64(division.branch_of_case[entry >> 1])
-        case = position[entry >> 1] - branches[own].start
+    for i in range(len(parent)):
+        value += spare[i] & 1
+        own = np.int64(scratch.owners[i])
+        case = (spare[i] >> 1) - branches[own].start
         for b in range(max(own, first), min(own + 1, last) if own else last):
             if cursors[b, 0] != NONE:
                 entries[cursors[b, 0]] = (case + (0 if own else branches[b].count)) << 1 | (

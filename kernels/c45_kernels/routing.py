@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from c45_kernels.compiler import inner, kernel
+from c45_kernels.instructions import pick
 from c45_kernels.layout import CUT, KNOWN, LEAF, NONE, TIE, Array, record
 
 STEP = record(threshold="f8", first_child="u4", column="u4")  # threshold: NaN unless a cut with two sides
@@ -50,26 +51,28 @@ def descend(router: Router, values: Array, at: Array, moving: Array) -> None:
     """Take every row as far as it goes without blending, and write that node to `at`.
 
     `values` is float64 [columns, rows], with NaN for unknown. All rows take one step before any takes
-    the next, so that the processor overlaps their memory accesses. `moving` is scratch.
+    the next, so that the processor overlaps their memory accesses. `moving` is uint32 [3, rows] scratch.
     """
-    count = len(at)
-    for row in range(count):
-        at[row], moving[row] = 0, row
+    count = len(at) if router.steps[0].first_child else 0
+    for row in range(len(at)):
+        at[row], moving[0, row], moving[1, row] = 0, row, 0
     while count:
-        kept = 0
-        for row in moving[:count]:
-            node = at[row]
+        for i in range(count):
+            row = moving[0, i]
+            node = moving[1, i]
             step = router.steps[node]
-            if step.first_child == 0:
-                continue
             value = values[step.column, row]
             child = np.int64(step.first_child) + (value > step.threshold)
             if np.isnan(value - step.threshold):
                 child = _follow(router, np.int64(node), value)
-                if child == NONE or child == node:
-                    continue
-            at[row], moving[np.uint64(kept)] = child, row
-            kept += router.steps[np.uint64(child)].first_child != 0
+            stuck = (child == NONE) | (child == node)
+            child = pick(stuck, np.int64(node), child)
+            moving[1, i], moving[2, i] = child, (router.steps[np.uint64(child)].first_child != 0) & ~stuck
+        kept = 0
+        for i in range(count):
+            row, node, goes_on = moving[0, i], moving[1, i], moving[2, i]
+            at[row], moving[0, np.uint64(kept)], moving[1, np.uint64(kept)] = node, row, node
+            kept += goes_on
         count = kept
 
 

@@ -1,0 +1,35 @@
+"""The entry point: run a command, and turn a user's mistake into a line or two."""
+
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+from c45_polars.cli.arguments import build_parser
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    print(f"c45: warning: {message}", file=sys.stderr)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = build_parser().parse_args(argv)
+    try:
+        from c45_polars.cli import commands  # slow to load, so only once the arguments are good
+
+        with warnings.catch_warnings():
+            warnings.simplefilter("default", UserWarning)
+            warnings.showwarning = _show_warning
+            commands.run(arguments)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        print("c45: interrupted", file=sys.stderr)
+        return 130
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (ValueError, OSError, MemoryError) as error:
+        print(f"c45: error: {str(error) or 'out of memory'}", file=sys.stderr)
+        return 1
+    return 0
