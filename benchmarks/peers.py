@@ -1,0 +1,115 @@
+"""The fit beside other tree learners."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+import learners
+from measure import Result, apart, markdown
+
+OURS = "c45-polars"
+Tables = dict[str, Callable[[], pl.DataFrame]]
+
+
+@contextmanager
+def split_files(frame: pl.DataFrame, seed: int) -> Iterator[tuple[Path, Path]]:
+    """Nine tenths of the rows to fit, and the rest to test."""
+    held = pl.Series(np.random.default_rng(seed).random(len(frame)) < 0.1)
+    with TemporaryDirectory() as folder:
+        train, test = Path(folder, "train.parquet"), Path(folder, "test.parquet")
+        frame.filter(~held).write_parquet(train)
+        frame.filter(held).write_parquet(test)
+        yield train, test
+
+
+def cell(result: Result, key: str, form: str, scale: float = 1) -> str:
+    return format(result[key] * scale, form) if key in result else ""
+
+
+def ratio(theirs: Result, own: Result, key: str = "seconds") -> str:
+    return f"{theirs[key] / own[key]:.1f}" if key in theirs and key in own else ""
+
+
+def figures(result: Result) -> list[Any]:
+    seconds = cell(result, "seconds", ".3g") or result["note"]
+    return [
+        seconds,
+        cell(result, "error", ".2f", 100),
+        cell(result, "size", ",.0f"),
+        cell(result, "mb", ",.0f"),
+    ]
+
+
+def compare(tables: Tables, seed: int, slow_limit: float, plot: Path) -> str:
+    results: dict[str, dict[str, Result]] = {}
+    for name, make in tables.items():
+        with split_files(make(), seed) as files:
+            own = apart(learners.ours, *files)
+            results[name] = {
+                OURS: own,
+                f"{OURS}, 1 thread": apart(learners.ours, *files, "C45Classifier", {"n_jobs": 1}),
+                "scikit-learn": apart(learners.scikit_learn, *files),
+                "LightGBM": apart(learners.lightgbm, *files, own["size"]),
+                "C5.0": apart(learners.c50, *files),
+            }
+            for peer, learner in (("Weka J48", learners.weka), ("c50py", learners.c50py)):
+                results[name][peer] = (
+                    apart(learner, *files, limit=slow_limit) if slow_limit else learners.NOT_RUN
+                )
+    _plot(results, plot)
+    fits = [
+        [name, learner, ratio(result, own[OURS]), *figures(result)]
+        for name, own in results.items()
+        for learner, result in own.items()
+    ]
+    parts = [
+        [
+            name,
+            *(cell(own[OURS], key, ".0f", 1000) for key in ("lower", "grow", "prune", "predict")),
+            ratio(own["scikit-learn"], own[OURS], "predict"),
+            cell(own[OURS], "row", ".2f", 1000),
+            f"{own[OURS]['mb'] / own[OURS]['frame_mb']:.1f}",
+        ]
+        for name, own in results.items()
+    ]
+    return "\n\n".join(
+        [
+            f"![Seconds to fit each table]({plot.name})",
+            markdown(["Table", "Learner", "Times our time", "Seconds", "Error %", "Leaves", "Peak MB"], fits),
+            markdown(
+                [
+                    "Table",
+                    "Lower ms",
+                    "Grow ms",
+                    "Prune ms",
+                    "Predict ms",
+                    "scikit-learn's predict, times ours",
+                    "One row ms",
+                    "Peak memory, times the frame",
+                ],
+                parts,
+            ),
+        ]
+    )
+
+
+def _plot(results: dict[str, dict[str, Result]], path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure((2.2 * len(results) + 1.5, 2.6), layout="constrained")
+    panels = figure.subplots(1, len(results), sharey=True, squeeze=False)[0]
+    for axes, (name, own) in zip(panels, results.items(), strict=True):
+        seconds = [result.get("seconds", 0) for result in own.values()]
+        bars = axes.barh(
+            list(own), seconds, color=["#0072B2" if OURS in learner else "#999999" for learner in own]
+        )
+        axes.bar_label(bars, [figures(result)[0] for result in own.values()], padding=3)
+        axes.set(title=f"{name} (seconds)", xlim=(0, 1.35 * max(seconds)), xticks=[])
+        axes.spines[["top", "right", "bottom"]].set_visible(False)
+    panels[0].invert_yaxis()
+    figure.savefig(path, dpi=110)

@@ -1,0 +1,65 @@
+"""Run the benchmarks, and write each part's table into docs/speed.md (or --output)."""
+
+import argparse
+import re
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import polars as pl
+
+import peers
+import shapes
+import workloads
+
+
+def _write(page: Path, part: str, table: str) -> None:
+    """Replace what stands between the part's two markers, or append it."""
+    start, end = f"<!-- {part} -->", f"<!-- /{part} -->"
+    text, block = page.read_text() if page.exists() else "", f"{start}\n{table}\n{end}"
+    text, found = re.subn(f"{start}.*{end}", lambda _: block, text, flags=re.DOTALL)
+    page.write_text(text if found else f"{text}\n{block}\n")
+
+
+def _own_table(path: Path, target: str | None) -> pl.DataFrame:
+    frame = pl.read_parquet(path)
+    target = target or frame.columns[-1]
+    return frame.drop(target).with_columns(frame[target]).drop_nulls(target)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help="which parts to run (all)")
+    parser.add_argument("--tables", nargs="+", choices=workloads.WORKLOADS, default=list(workloads.WORKLOADS))
+    parser.add_argument("--data", type=Path, help="compare the learners on this Parquet file instead")
+    parser.add_argument("--target", help="its column to predict (the last)")
+    parser.add_argument("--seed", type=int, default=0, help="for the generated tables and the held-out rows")
+    parser.add_argument(
+        "--slow-limit", type=float, default=30, help="seconds for Weka and c50py; 0 skips them"
+    )
+    parser.add_argument("--output", type=Path, help="a Markdown file; the plot goes beside it")
+    arguments = parser.parse_args()
+
+    seed, page = arguments.seed, Path(__file__).parent.parent / "docs" / "speed.md"
+    tables: peers.Tables = {name: workloads.WORKLOADS[name] for name in arguments.tables}
+    tables |= {name: partial(tables[name], seed=seed) for name in ("floats", "gaps") if name in tables}
+    if arguments.data:
+        tables = {arguments.data.stem: partial(_own_table, arguments.data, arguments.target)}
+        page = Path(f"{arguments.data.stem}-speed.md")
+    page = arguments.output or page
+    parts: dict[str, Callable[[], str]] = {
+        "peers": lambda: peers.compare(tables, seed, arguments.slow_limit, page.with_suffix(".png")),
+        "threads": lambda: shapes.threads(tables),
+        "shapes": lambda: shapes.shapes(seed),
+        "start-up": shapes.start_up,
+    }
+    if unknown := set(arguments.parts) - set(parts):
+        parser.error(f"no part {unknown.pop()!r}; choose from {', '.join(parts)}")
+    for part in arguments.parts or (["peers"] if arguments.data else parts):
+        table = parts[part]()
+        print(table, end="\n\n", flush=True)
+        _write(page, part, table)
+
+
+if __name__ == "__main__":
+    main()

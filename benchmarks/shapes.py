@@ -1,0 +1,144 @@
+"""How the fit scales, how it starts, and how it takes awkward tables."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
+import polars as pl
+
+import workloads
+from measure import Result, apart, fit_figures, markdown, timed
+from peers import Tables
+
+
+def _wide(columns: int, rows: int, seed: int) -> pl.DataFrame:
+    """Copies of the 20 `floats` columns, each with noise of its own, so that the tree stays alike."""
+    base, rng = workloads.floats(rows, seed), np.random.default_rng(seed)
+    x = {f"x{j}": base[:, j % 20] + 0.01 * rng.standard_normal(rows, np.float32) for j in range(columns)}
+    return pl.DataFrame(x | {"y": base["y"]})
+
+
+def _identifiers(seed: int) -> pl.DataFrame:
+    return workloads.floats(1_000_000, seed).select(
+        pl.format("user{}", pl.int_range(pl.len())).alias("id"), pl.all()
+    )
+
+
+def _many_classes(seed: int) -> pl.DataFrame:
+    digits = [
+        (pl.col(f"x{j}") + 0.1 * pl.col(f"x{j + 3}")).rank("ordinal").sub(1) * 10 // pl.len() * 10**j
+        for j in range(3)
+    ]
+    return workloads.floats(100_000, seed).with_columns(y=pl.sum_horizontal(digits))
+
+
+def _half_null(seed: int) -> pl.DataFrame:
+    frame, rng = workloads.floats(100_000, seed), np.random.default_rng(seed)
+    return frame.with_columns(
+        pl.when(pl.Series(rng.random(len(frame)) < 0.5)).then(x).alias(x) for x in frame.columns[:-1]
+    )
+
+
+SHAPES: dict[str, Callable[[int], pl.DataFrame]] = {
+    "100,000 rows": lambda seed: workloads.floats(100_000, seed),
+    "1 million rows": lambda seed: workloads.floats(1_000_000, seed),
+    "10 million rows": lambda seed: workloads.floats(10_000_000, seed),
+    "100,000 rows, 200 columns": lambda seed: _wide(200, 100_000, seed),
+    "5,000 rows, 10,000 columns": lambda seed: _wide(10_000, 5_000, seed),
+    "1 million rows, sorted": lambda seed: workloads.floats(1_000_000, seed).sort("y", "x0"),
+    "1 million rows, and as many distinct texts": _identifiers,
+    "100,000 rows, 1,000 classes": _many_classes,
+    "100,000 rows, half of all values null": _half_null,
+    "A chain 2,000 levels deep, 100,000 rows": lambda _: pl.select(x=pl.int_range(100_000)).with_columns(
+        y=pl.col("x") // 50 % 2
+    ),
+}
+MANY_FITS = "A thousand fits of 500 rows"
+
+
+def _fit_shape(name: str, seed: int) -> Result:
+    from c45_polars import C45Classifier
+
+    small = workloads.floats(500, seed)
+    model = C45Classifier().fit(small, "y")
+    frame, fits = (small, 1000) if name == MANY_FITS else (SHAPES[name](seed), 1)
+    result, _ = fit_figures(lambda: [model.fit(frame, "y") for _ in range(fits)])
+    return result | {"size": model.size_, "frame_mb": frame.estimated_size() / 1e6}
+
+
+def shapes(seed: int) -> str:
+    rows, base = [], 0.0
+    for name in [*SHAPES, MANY_FITS]:
+        result = apart(_fit_shape, name, seed)
+        base = base or result["seconds"]
+        figures = (
+            result["seconds"],
+            result["seconds"] / base,
+            result["size"],
+            result["mb"],
+            result["frame_mb"],
+        )
+        rows.append([name, *map(format, figures, (".3g", ".1f", ",", ",.0f", ",.0f"))])
+    return markdown(
+        ["Variation of `floats`", "Seconds", "Times the first", "Leaves", "Peak MB", "Frame MB"], rows
+    )
+
+
+def _serial_share(make: Callable[[], pl.DataFrame]) -> Result:
+    """The part of a fit's processor time that the calling thread spends outside jobs that any thread could take."""
+    from c45_polars import C45Classifier
+    from c45_polars.team import Team
+
+    frame, caller = make(), threading.current_thread()
+    model, work = C45Classifier(n_jobs=2).fit(frame, frame.columns[-1]), Team.work
+    depth, shared = 0, 0.0
+
+    def clocked(team: Team, *arguments: Any) -> None:
+        nonlocal depth, shared
+        own, start = threading.current_thread() is caller, time.thread_time()
+        depth += own
+        work(team, *arguments)
+        depth -= own
+        shared += (time.thread_time() - start) * (own and not depth)
+
+    with patch.object(Team, "work", clocked):
+        alone, total = time.thread_time(), time.process_time()
+        model.fit(frame, frame.columns[-1])
+        return {"share": (time.thread_time() - alone - shared) / (time.process_time() - total)}
+
+
+def threads(tables: Tables) -> str:
+    shares = {name: apart(_serial_share, make)["share"] for name, make in tables.items()}
+    rows = [[name, f"{share:.1%}", f"{1 / (share + (1 - share) / 16):.1f}"] for name, share in shares.items()]
+    return markdown(["Table", "Serial share", "Speed-up that it allows on 16 cores"], rows)
+
+
+def start_up() -> str:
+    with tempfile.TemporaryDirectory() as cache:
+
+        def run(*arguments: str) -> Callable[[], Any]:
+            environment = os.environ | {"NUMBA_CACHE_DIR": cache}
+            return lambda: subprocess.run(
+                [sys.executable, *arguments], env=environment, check=True, capture_output=True
+            )
+
+        imports = run("-c", "import numba, polars, pyarrow, sklearn.base")
+        fit = run("-m", "c45_polars", "fit", str(Path(__file__).parent.parent / "examples" / "golf.csv"))
+        first = timed(fit, most=1)[0]
+        later, base = np.min([[timed(work, most=1)[0] for work in (fit, imports)] for _ in range(4)], axis=0)
+    times = {
+        "Importing the libraries": base,
+        "`c45 fit`, first run ever": first,
+        "`c45 fit`, later runs": later,
+    }
+    return markdown(
+        ["", "Seconds", "Times the import"], [[k, f"{v:.2f}", f"{v / base:.2f}"] for k, v in times.items()]
+    )

@@ -1,0 +1,46 @@
+import pytest
+
+from c45_polars import team
+from c45_polars.cli.main import main
+from c45_polars.data import columns, lowering, matching
+from c45_polars.learn import engine, pruning
+from c45_polars.learn.engine import Tuning
+
+PATHS = {
+    "default": Tuning(),
+    "counted": Tuning(rows_per_value=0, panel_cells=2**16),
+    "panels": Tuning(rows_per_value=0, panel_cells=100, step=50),
+    "listed": Tuning(panel_cells=0),
+    "shared": Tuning(rows_per_value=3, shares=12, least_shared=0, step=50),
+}
+
+
+@pytest.fixture
+def force(monkeypatch):
+    """Make small tables take one of the paths that large ones take."""
+
+    def use(path):
+        monkeypatch.setattr(engine, "TUNING", PATHS[path])
+        shared = path == "shared"
+        monkeypatch.setattr(team, "_LEAST_SHARED", 0 if shared else 10**9)
+        monkeypatch.setattr(lowering, "_LEAST_SHARED_ROWS", 0)
+        monkeypatch.setattr(columns, "_HASH_SIZES", (4,) if path in ("listed", "shared") else (4, 1024))
+        monkeypatch.setattr(matching, "_FEW_ROWS", 0 if shared else 64)
+        monkeypatch.setattr(pruning, "_LEASE", 1 if shared else 64)
+
+    return use
+
+
+@pytest.fixture
+def c45(capsys, tmp_path, monkeypatch):
+    """Run the command in an empty folder. Gives (exit code, standard output, standard error)."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        try:
+            code = main([str(argument) for argument in arguments])
+        except SystemExit as stop:
+            code = stop.code
+        return code, *capsys.readouterr()
+
+    return run

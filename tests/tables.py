@@ -1,0 +1,74 @@
+"""Tables for the tests, and ways to compare trees."""
+
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+
+DATA = Path(__file__).parent / "data"
+
+
+def textbook(name):
+    return pl.read_csv(DATA / "textbook" / f"{name}.csv", null_values="?")
+
+
+def random_table(seed, rows=None):
+    """Numbers with and without ties, categories, nulls in some tables, and a noisy target `y`."""
+    rng = np.random.default_rng(seed)
+    rows = rows or int(rng.choice([8, 30, 80, 160]))
+    classes = int(rng.choice([2, 2, 3, 7]))
+    score = rng.gumbel(size=(rows, classes)) * rng.choice([0.2, 1])
+    nulls = rng.choice([0, 0, 0.1, 0.4])
+    columns = []
+    for j in range(rng.integers(2, 7)):
+        if rng.random() < 0.55:
+            x = rng.normal(size=rows)
+            score += np.outer(np.sin(2 * x), rng.normal(size=classes))
+            values = [x, x.round(1), (2 * x).astype(np.int64), x.round(1).astype(np.float32)][rng.integers(4)]
+            column = pl.Series(f"n{j}", values)
+        else:
+            count = int(rng.choice([2, 3, 5, 12]))
+            codes = (count * rng.random(rows) ** 2).astype(int)
+            score += rng.normal(size=(count, classes))[codes]
+            names = [f"v{k}" for k in rng.permutation(count)]
+            dtype = [pl.String, pl.Enum(names), pl.Categorical][rng.integers(3)]
+            column = pl.Series(f"c{j}", names, dtype).gather(codes)
+        if rng.random() < 0.7:
+            column = pl.select(pl.when(pl.Series(rng.random(rows) >= nulls)).then(column)).to_series()
+        columns.append(column)
+    if rng.random() < 0.3:
+        columns.append(columns[0].alias("twin"))
+    return pl.DataFrame([*columns, pl.Series("y", [f"k{c}" for c in score.argmax(axis=1)])])
+
+
+def random_weights(seed, rows):
+    rng = np.random.default_rng(seed)
+    weights = [
+        np.ones(rows),
+        rng.integers(0, 4, rows) * 1.0,
+        rng.exponential(size=rows),
+        np.full(rows, 40.0),
+    ][seed % 4]
+    weights[0] += 1 - np.sign(weights[0])
+    return weights
+
+
+def nodes_of(tree):
+    """The nodes of `to_dict()`, in reading order."""
+    stack = [tree]
+    while stack:
+        node = stack.pop()
+        yield node
+        stack.extend(reversed(node.get("children", [])))
+
+
+def outline(model):
+    return [
+        (n.get("attribute"), n.get("threshold"), sum(n["counts"].values())) for n in nodes_of(model.to_dict())
+    ]
+
+
+def assert_same_outline(got, expected):
+    assert [line[:2] for line in got] == [line[:2] for line in expected]
+    assert [line[2] for line in got] == pytest.approx([line[2] for line in expected], abs=1e-7)

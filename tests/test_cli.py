@@ -1,0 +1,77 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+from c45_polars import load
+from tables import DATA, random_table, textbook
+
+WEATHER = DATA / "textbook" / "weather.csv"
+
+
+def test_fit_show_predict(c45):
+    code, out, err = c45("fit", WEATHER, "-o", "m.json")
+    assert code == 0
+    assert "outlook = overcast: yes (4)" in out
+    assert "5 leaves" in out
+    assert "Training errors: 0 of 14" in out
+    assert "last column, 'play'" in err
+    assert c45("show", "m.json")[1].startswith(load("m.json").to_text())
+    assert c45("predict", "m.json", WEATHER)[1].split() == ["prediction", *textbook("weather")["play"]]
+    assert c45("predict", "m.json", WEATHER, "--proba", "-o", "p.parquet")[0] == 0
+    assert pl.read_parquet("p.parquet").row(0, named=True) == {"prediction": "no", "p_no": 1.0, "p_yes": 0.0}
+
+
+def test_flags_are_parameters(c45):
+    flags = "--pruning none --no-subtree-raising --ignore windy --ignore humidity --class-weight yes 5 --min-cases 1"
+    assert c45("fit", WEATHER, "-o", "m.json", *flags.split())[0] == 0
+    expected = {
+        "pruning": None,
+        "subtree_raising": False,
+        "ignore": ["windy", "humidity"],
+        "class_weight": {"yes": 5},
+    }
+    assert load("m.json").get_params().items() >= expected.items()
+
+
+def test_a_huge_tree_is_cut_short(c45):
+    random_table(3, 5000).write_parquet("d.parquet")
+    out = c45("fit", "d.parquet", "--pruning", "none", "-o", "m.json")[1]
+    assert "c45 show m.json" in out
+    assert len(out.splitlines()) < 150 < len(c45("show", "m.json")[1].splitlines())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["fit", "nope.csv"], "no such file: nope.csv"),
+        (["fit", WEATHER, "--target", "nope"], "'nope' is not a column"),
+        (["fit", WEATHER, "--confidence", "25"], "confidence must be"),
+        (["fit", WEATHER, "--confidence", "high"], "invalid float"),
+        (["fit", WEATHER, "--class-weight", "yes"], "--class-weight takes"),
+        (["fit", WEATHER, "-o", "no/m.json"], "no such folder"),
+        (["fit", WEATHER, "-o", WEATHER], "also an input"),
+        (["show", WEATHER], "not a model file"),
+        (["show", "nope.json"], "nope.json"),
+        (["predict", "m.json", WEATHER, "-o", "p.xls"], ".csv or .parquet"),
+    ],
+)
+def test_a_mistake_gives_a_line_or_two(arguments, message, c45):
+    code, out, err = c45(*arguments)
+    assert code != 0
+    assert out == ""
+    assert message in err
+    assert len(err.splitlines()) <= 2
+    assert list(Path().iterdir()) == []
+
+
+def test_help_loads_no_heavy_library():
+    run = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "c45_polars", "fit", "--help"],
+        capture_output=True,
+        text=True,
+    )
+    assert "--min-cases" in run.stdout
+    assert not {"numpy", "polars", "numba", "sklearn"} & set(run.stderr.split())

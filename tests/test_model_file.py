@@ -1,0 +1,105 @@
+import copy
+import json
+import os
+
+import numpy as np
+import polars as pl
+import pytest
+
+from c45_polars import C45Classifier, load
+from tables import DATA, textbook
+
+SAVED = sorted((DATA / "models").glob("*.json"))
+ROWS = pl.read_parquet(DATA / "models" / "rows.parquet")
+
+
+@pytest.mark.parametrize("path", SAVED, ids=lambda path: path.stem)
+def test_released_files_give_the_answers_they_gave(path):
+    model, answers = load(path), pl.read_csv(path.with_suffix(".csv"))
+    np.testing.assert_allclose(model.predict_proba(ROWS), answers.drop("prediction").to_numpy(), atol=1e-12)
+    assert model.predict(ROWS).tolist() == answers["prediction"].to_list()
+
+
+def places(value, path=()):
+    yield path
+    if isinstance(value, dict | list):
+        for key in value if isinstance(value, dict) else range(len(value)):
+            yield from places(value[key], (*path, key))
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("path", SAVED, ids=lambda path: path.stem)
+def test_an_edited_file_is_refused_or_is_a_sound_model(path, tmp_path):
+    content, rng = json.loads(path.read_text()), np.random.default_rng(0)
+    by_shape = {}
+    for place in list(places(content))[1:]:
+        by_shape.setdefault(tuple(key for key in place if isinstance(key, str)), []).append(place)
+    values = [
+        None,
+        -1,
+        0,
+        1,
+        2,
+        7,
+        2**31,
+        10**400,
+        0.5,
+        float("nan"),
+        "inf",
+        "cut",
+        "each",
+        "groups",
+        [],
+        {},
+        True,
+        ...,
+    ]
+    shapes, refused = list(by_shape.values()), 0
+    for _ in range(600):
+        shape = shapes[rng.integers(len(shapes))]
+        *way, last = shape[rng.integers(len(shape))]
+        holder = edited = copy.deepcopy(content)
+        for key in way:
+            holder = holder[key]
+        holder[last] = values[rng.integers(len(values))]
+        if holder[last] is ...:
+            del holder[last]
+        (tmp_path / "m.json").write_text(json.dumps(edited))
+        try:
+            model = load(tmp_path / "m.json")
+        except ValueError as error:
+            assert "m.json" in str(error)
+            refused += 1
+            continue
+        assert model.to_text()
+        if way[:1] == ["members"]:
+            np.testing.assert_allclose(model.predict_proba(ROWS).sum(axis=1), 1)
+    assert refused > 400
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "damaged"),
+        ("[" * 100_000, "damaged"),
+        (SAVED[0].read_text()[:300], "damaged"),
+        ('{"a": 1}', "not a c45-polars model"),
+        ('{"format": "c45-polars", "version": 99}', "version 99.*upgrade"),
+    ],
+    ids=["empty", "deep", "cut", "other", "newer"],
+)
+def test_files_that_are_not_models(text, message, tmp_path):
+    (tmp_path / "m.json").write_text(text)
+    with pytest.raises(ValueError, match=message):
+        load(tmp_path / "m.json")
+
+
+def test_a_failed_write_leaves_the_old_file_whole(tmp_path, monkeypatch):
+    def full_disk(_):
+        raise OSError(28, "No space left on device")
+
+    (tmp_path / "m.json").write_text("old")
+    monkeypatch.setattr(os, "fsync", full_disk)
+    with pytest.raises(OSError, match=r"cannot write .*m\.json: No space"):
+        C45Classifier().fit(textbook("weather"), "play").save(tmp_path / "m.json")
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("m.json", "old")]
