@@ -8,12 +8,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from c45_polars.estimators.c45 import C45Classifier
+    from c45_polars.estimators.c45 import C45Classifier, C45RulesClassifier
+    from c45_polars.estimators.id3 import ID3Classifier
     from c45_polars.estimators.loading import load
+    from c45_polars.estimators.splits import split_report
 
-__all__ = ["C45Classifier", "load"]
+__all__ = ["C45Classifier", "C45RulesClassifier", "ID3Classifier", "load", "split_report"]
 
-_HOMES = {"C45Classifier": "estimators.c45", "load": "estimators.loading"}
+_HOMES = {
+    "C45Classifier": "estimators.c45",
+    "C45RulesClassifier": "estimators.c45",
+    "ID3Classifier": "estimators.id3",
+    "load": "estimators.loading",
+    "split_report": "estimators.splits",
+}
 
 
 def __getattr__(name: str) -> Any:

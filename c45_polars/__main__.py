@@ -1,3 +1,3 @@
-from c45_polars.cli.main import main
+from c45_polars.cli.main import run
 
-raise SystemExit(main())
+raise SystemExit(run())

@@ -6,6 +6,7 @@ A case is (row, class, weight), where a row is a dict with None for unknown.
 import math
 from collections import defaultdict
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -96,9 +97,7 @@ class Plain:
             for a, values in self.levels.items()
             if a not in self.numeric and len(values) >= 0.3 * weights.sum()
         }
-        self.unaveraged = (
-            set() if many == set(self.levels) or options.get("categorical_split") == "subset" else many
-        )
+        self.unaveraged = set() if many == set(self.levels) or "categorical_split" in options else many
         self.root = self.grow(self.cases, [])
         if self.options["pruning"] == "error":
             self.prune(self.root, self.cases)
@@ -129,7 +128,7 @@ class Plain:
         side = self.m if side <= self.m or not penalty else min(side, 25)
         values = sorted({row[attribute] for row, _, _ in known})
         cuts = []
-        for low, high in zip(values, values[1:], strict=False):
+        for low, high in pairwise(values):
             test, sizes = self.scored(Test(attribute, lambda value, low=low: value > low), cases)
             if min(sizes) >= side - TIE:
                 cuts.append((test, low, high, min(sizes)))

@@ -6,6 +6,8 @@ import polars as pl
 import pytest
 
 from c45_polars import load
+from c45_polars.cli.arguments import LEARNING
+from c45_polars.estimators.loading import LEARNERS
 from tables import DATA, random_table, textbook
 
 WEATHER = DATA / "textbook" / "weather.csv"
@@ -36,6 +38,18 @@ def test_flags_are_parameters(c45):
     assert load("m.json").get_params().items() >= expected.items()
 
 
+def test_every_parameter_is_a_flag():
+    assert {name for kind in LEARNERS.values() for name in kind().get_params()} == set(LEARNING)
+
+
+def test_lists_and_mappings_repeat_a_flag(c45):
+    flags = "--learner rules --ordered temperature cool mild hot --attribute-cost windy 2 --attribute-cost outlook 1"
+    assert "rules" in c45("fit", WEATHER, "-o", "m.json", *flags.split())[1]
+    model = load("m.json")
+    assert model.ordered == {"temperature": ["cool", "mild", "hot"]}
+    assert model.attribute_costs == {"windy": 2, "outlook": 1}
+
+
 def test_a_huge_tree_is_cut_short(c45):
     random_table(3, 5000).write_parquet("d.parquet")
     out = c45("fit", "d.parquet", "--pruning", "none", "-o", "m.json")[1]
@@ -53,6 +67,10 @@ def test_a_huge_tree_is_cut_short(c45):
         (["fit", WEATHER, "--class-weight", "yes"], "--class-weight takes"),
         (["fit", WEATHER, "-o", "no/m.json"], "no such folder"),
         (["fit", WEATHER, "-o", WEATHER], "also an input"),
+        (
+            ["fit", WEATHER, "--learner", "id3", "--laplace", "--confidence", "0.1"],
+            "--confidence does not apply",
+        ),
         (["show", WEATHER], "not a model file"),
         (["show", "nope.json"], "nope.json"),
         (["predict", "m.json", WEATHER, "-o", "p.xls"], ".csv or .parquet"),

@@ -1,72 +1,88 @@
 """What must not change a model."""
 
 import pickle
+import re
 
 import numpy as np
 import polars as pl
 import pytest
+from sklearn.base import clone
 
-from c45_polars import C45Classifier, load
-from tables import assert_same_outline, outline, random_table
+from c45_polars import C45Classifier, C45RulesClassifier, ID3Classifier, load
+from tables import outline, random_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
-OPTIONS = [{}, {"pruning": None}, {"criterion": "gain", "class_weight": "balanced"}]
+LEARNERS = [
+    C45Classifier(),
+    C45Classifier(pruning=None, categorical_split="subset"),
+    C45Classifier(criterion="gain", class_weight="balanced"),
+    C45Classifier(categorical_split="subset", missing="branch", threshold="midpoint"),
+    C45Classifier(categorical_split="binary", pruning="pessimistic", laplace=True),
+    C45Classifier(pruning="probability", threshold_penalty=False),
+    C45RulesClassifier(),
+    C45RulesClassifier(categorical_split="subset", missing="branch"),
+    ID3Classifier(max_depth=2),
+]
 
 
-@pytest.fixture(params=range(36))
+@pytest.fixture(params=range(8 * len(LEARNERS)))
 def case(request):
     seed = request.param
-    return random_table(seed, 500), OPTIONS[seed % len(OPTIONS)], np.random.default_rng(seed)
+    return random_table(seed, 500), LEARNERS[seed % len(LEARNERS)], np.random.default_rng(seed)
 
 
-def fit(frame, options, weights=None, **more):
-    return C45Classifier(**options, **more).fit(frame, "y", weights)
+def fit(frame, learner, weights=None, **more):
+    return clone(learner).set_params(**more).fit(frame, "y", weights)
+
+
+def assert_alike(one, other, frame):
+    assert one.size_ == other.size_
+    assert re.sub(r"\(.*", "", one.to_text()) == re.sub(r"\(.*", "", other.to_text())
+    np.testing.assert_allclose(one.predict_proba(frame), other.predict_proba(frame), atol=1e-9)
 
 
 def test_thread_count_changes_no_bit(case, force):
-    frame, options, _ = case
+    frame, learner, _ = case
     force("shared")
-    one, four = fit(frame, options, n_jobs=1), fit(frame, options, n_jobs=4)
+    one, four = fit(frame, learner, n_jobs=1), fit(frame, learner, n_jobs=4)
     assert one.to_dict() == four.to_dict()
     assert (one.predict_proba(frame) == four.predict_proba(frame)).all()
 
 
 def test_row_order(case):
-    frame, options, rng = case
-    assert_same_outline(
-        outline(fit(frame[rng.permutation(len(frame))], options)), outline(fit(frame, options))
-    )
+    frame, learner, rng = case
+    assert_alike(fit(frame[rng.permutation(len(frame))], learner), fit(frame, learner), frame)
 
 
 def test_chunks_and_slices(case):
-    frame, options, _ = case
+    frame, learner, _ = case
     chunked = pl.concat([frame[:13], frame[13:200], frame[200:]], rechunk=False)
     sliced = pl.concat([frame[-13:], frame]).rechunk()[13:]
-    expected = fit(frame, options)
+    expected = fit(frame, learner)
     for other in (chunked, sliced):
-        assert fit(other, options).to_dict() == expected.to_dict()
+        assert fit(other, learner).to_dict() == expected.to_dict()
         assert (expected.predict_proba(other) == expected.predict_proba(frame)).all()
     assert chunked.n_chunks() == 3
 
 
 def test_weight_k_is_k_copies(case):
-    frame, options, rng = case
+    frame, learner, rng = case
     weights = rng.integers(0, 4, len(frame))
     copies = frame[np.repeat(np.arange(len(frame)), weights)]
-    assert_same_outline(outline(fit(frame, options, weights)), outline(fit(copies, options)))
+    assert_alike(fit(frame, learner, weights), fit(copies, learner), frame)
 
 
 def test_a_row_does_not_depend_on_the_others(case):
-    frame, options, _ = case
-    model = fit(frame, options)
+    frame, learner, _ = case
+    model = fit(frame, learner)
     alone = np.concatenate([model.predict_proba(frame[row]) for row in range(20)])
     assert (alone == model.predict_proba(frame)[:20]).all()
 
 
 def test_reloaded_and_pickled(case, tmp_path):
-    frame, options, _ = case
-    model = fit(frame, options)
+    frame, learner, _ = case
+    model = fit(frame, learner)
     model.save(tmp_path / "m.json")
     for other in (load(tmp_path / "m.json"), pickle.loads(pickle.dumps(model))):
         assert other.get_params() == model.get_params()

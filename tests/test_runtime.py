@@ -15,10 +15,10 @@ from numba.core.dispatcher import Dispatcher
 
 import c45_kernels
 from c45_kernels.entropy import log2
-from c45_polars import C45Classifier
+from c45_polars import C45Classifier, C45RulesClassifier
 from c45_polars.learn import progress
 from c45_polars.team import Team
-from tables import random_table
+from tables import random_table, random_weights
 
 
 def test_log2_is_accurate():
@@ -33,7 +33,11 @@ def test_no_table_compiles_a_kernel_twice(force):
     for seed, path in enumerate(["default", "listed", "shared"] * 4):
         force(path)
         frame = random_table(seed, 200)
-        C45Classifier().fit(frame, "y").predict(frame)
+        for learner in (
+            C45Classifier(pruning="reduced_error"),
+            C45RulesClassifier(categorical_split="subset"),
+        ):
+            learner.fit(frame, "y", random_weights(seed, 200)).predict(frame)
     modules = [module for name, module in sys.modules.items() if name.startswith("c45_kernels.")]
     kernels = {
         f

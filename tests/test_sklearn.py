@@ -5,13 +5,13 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.estimator_checks import check_estimator
 
-from c45_polars import C45Classifier
+from c45_polars import C45Classifier, C45RulesClassifier, ID3Classifier
 from tables import random_table
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
 
-@pytest.mark.parametrize("estimator", [C45Classifier()], ids=repr)
+@pytest.mark.parametrize("estimator", [C45Classifier(), C45RulesClassifier(), ID3Classifier()], ids=repr)
 def test_check_estimator(estimator):
     results = check_estimator(estimator, on_fail=None)
     assert len(results) > 50

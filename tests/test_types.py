@@ -124,9 +124,7 @@ def test_an_enum_target_settles_ties_in_declared_order_but_sorts_its_classes():
 
 @pytest.mark.parametrize("name", ["*", "^a.*$", "", "a b", "q\"'", "prediction", "温度"])
 def test_awkward_column_names(name, tmp_path):
-    frame = pl.DataFrame(
-        [pl.Series(name, list("pppqqq" * 2)), pl.Series("ab", [0] * 12), pl.Series("^y$", list("aaabbb" * 2))]
-    )
+    frame = pl.DataFrame({name: list("pppqqq" * 2), "ab": [0] * 12, "^y$": list("aaabbb" * 2)})
     frame.write_parquet(tmp_path / "d[1].parquet")
     for source in (frame, frame.lazy(), tmp_path / "d[1].parquet"):
         model = C45Classifier().fit(source, "^y$")
@@ -190,9 +188,9 @@ def test_columns_match_by_name_and_untested_ones_may_be_absent():
 def test_unseen_categories_blend_but_declared_ones_get_the_parents_answer():
     weather = textbook("weather")
     row = pl.DataFrame({"outlook": ["foggy"] * 2, "humidity": "high", "windy": True})
-    with pytest.warns(UserWarning, match="2 in 'outlook' .such as 'foggy'"):
+    with pytest.warns(UserWarning, match=r"2 in 'outlook' .such as 'foggy'"):
         assert C45Classifier().fit(weather, "play").predict_proba(row)[0] == pytest.approx([10 / 14, 4 / 14])
-    with pytest.raises(ValueError, match="'outlook' .such as 'foggy'"):
+    with pytest.raises(ValueError, match=r"'outlook' .such as 'foggy'"):
         C45Classifier(unseen="error").fit(weather, "play").predict(row)
     declared = weather.cast({"outlook": pl.Enum(["sunny", "foggy", "overcast", "rainy"])})
     assert C45Classifier().fit(declared, "play").predict_proba(row)[0] == pytest.approx([5 / 14, 9 / 14])

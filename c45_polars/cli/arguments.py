@@ -15,7 +15,10 @@ LEARNING: dict[str, dict[str, Any]] = {
     "criterion": {"choices": ["gain_ratio", "gain"], "help": "how tests are compared (gain_ratio)"},
     "min_cases": {"type": float, "metavar": "N", "help": "least weight in two branches of a test (2)"},
     "confidence": {"type": float, "metavar": "CF", "help": "between 0 and 1; lower prunes more (0.25)"},
-    "pruning": {"choices": ["error", "none"], "help": "how the grown tree is cut back (error)"},
+    "pruning": {
+        "choices": ["error", "pessimistic", "reduced_error", "probability", "none"],
+        "help": "how the grown tree is cut back (error)",
+    },
     "subtree_raising": _SWITCH | {"help": "let pruning put a branch in its parent's place (on)"},
     "max_depth": {"type": int, "metavar": "N", "help": "most tests on a path"},
     "categorical": _COLUMNS | {"help": "take this column's numbers as categories; repeatable"},
@@ -26,6 +29,35 @@ LEARNING: dict[str, dict[str, Any]] = {
         "metavar": ("LABEL", "WEIGHT"),
         "help": "or 'balanced'; repeatable",
     },
+    "categorical_split": {
+        "choices": ["multiway", "subset", "binary"],
+        "help": "tests on categories (multiway)",
+    },
+    "ordered": {
+        "action": "append",
+        "nargs": "+",
+        "metavar": ("COLUMN", "LEVEL"),
+        "help": "categories that are cut like numbers, lowest first; an Enum needs no levels; repeatable",
+    },
+    "threshold": {
+        "choices": ["observed", "midpoint"],
+        "help": "the value that a numeric test states (observed)",
+    },
+    "threshold_penalty": _SWITCH | {"help": "charge a numeric test for the choice of its cut (on)"},
+    "missing": {"choices": ["distribute", "branch"], "help": "where unknown values go (distribute)"},
+    "laplace": _SWITCH | {"help": "smooth the leaves' probabilities (off)"},
+    "attribute_costs": {
+        "action": "append",
+        "nargs": 2,
+        "metavar": ("COLUMN", "COST"),
+        "help": "the cost of testing a column; repeatable",
+    },
+    "attribute_cost_weight": {
+        "type": float,
+        "metavar": "W",
+        "help": "from 0 to 1: how much those costs count (1)",
+    },
+    "random_state": {"type": int, "metavar": "SEED", "help": "for the steps that draw at random (0)"},
     "progress": _SWITCH | {"help": "show progress (on a terminal)"},
     **PREDICTING,
 }
@@ -39,7 +71,11 @@ class _Parser(argparse.ArgumentParser):
 def _add_flags(parser: argparse.ArgumentParser, title: str, flags: dict[str, dict[str, Any]]) -> None:
     group = parser.add_argument_group(title)
     for name, settings in flags.items():
-        group.add_argument("--" + name.replace("_", "-"), default=argparse.SUPPRESS, **settings)
+        flag = "--" + name.replace("_", "-")
+        spellings = (
+            [flag.removesuffix("s"), flag] if name.endswith("costs") else [flag]
+        )  # each use gives one cost
+        group.add_argument(*spellings, dest=name, default=argparse.SUPPRESS, **settings)
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -59,10 +95,14 @@ def build_parser() -> argparse.ArgumentParser:
         return own
 
     fit = command("fit", "learn a model and print it", "data")
-    fit.add_argument("--target", metavar="COLUMN", help="the column to predict (the last)")
+    splits = command("splits", "show how each attribute scores at the root, and why it lost", "data")
+    for own in (fit, splits):
+        own.add_argument("--target", metavar="COLUMN", help="the column to predict (the last)")
+    fit.add_argument("--learner", choices=["c45", "rules", "id3"], default="c45", help="what to learn (c45)")
     fit.add_argument("--sample-weight", metavar="COLUMN", help="a column of case weights")
     fit.add_argument("-o", "--output", metavar="MODEL", help="save the model to this file")
-    _add_flags(fit, "learning (defaults in brackets)", LEARNING)
+    for own in (fit, splits):
+        _add_flags(own, "learning (defaults in brackets)", LEARNING)
 
     predict = command("predict", "predict each row of a table, in order", "model", "data")
     predict.add_argument("--proba", action="store_true", help="add a p_<class> column for each class")

@@ -1,5 +1,6 @@
 """The entry point: run a command, and turn a user's mistake into a line or two."""
 
+import gc
 import os
 import sys
 import warnings
@@ -11,6 +12,14 @@ from c45_polars.cli.arguments import build_parser
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
     print(f"c45: warning: {message}", file=sys.stderr)
+
+
+def run() -> int:
+    """The `c45` program. Looking for garbage as often as usual would only slow the start and the exit."""
+    gc.set_threshold(200_000)
+    code = main()
+    gc.freeze()
+    return code
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -4,6 +4,7 @@ from argparse import Namespace
 from typing import Any
 
 from c45_polars.cli.arguments import LEARNING
+from c45_polars.estimators.base import Estimator
 
 
 def _amounts(flag: str, given: list[list[str]], keys: int = 1) -> dict[Any, float]:
@@ -13,15 +14,20 @@ def _amounts(flag: str, given: list[list[str]], keys: int = 1) -> dict[Any, floa
         try:
             (amount,) = map(float, words[keys:])
         except ValueError:
-            raise ValueError(
-                f"{flag} takes {'a name' if keys == 1 else 'two labels'} and a number, not {' '.join(words)!r}"
-            ) from None
+            names = "a name" if keys == 1 else "two labels"
+            raise ValueError(f"{flag} takes {names} and a number, not {' '.join(words)!r}") from None
         amounts[words[0] if keys == 1 else tuple(words[:keys])] = amount
     return amounts
 
 
-def parameters_from(arguments: Namespace) -> dict[str, Any]:
+def parameters_from(arguments: Namespace, kind: type[Estimator]) -> dict[str, Any]:
     parameters = {name: value for name, value in vars(arguments).items() if name in LEARNING}
+    for name in parameters.keys() - kind().get_params().keys():
+        raise ValueError(f"--{name.replace('_', '-')} does not apply to the learner {kind._learner}")
+    if given := parameters.get("ordered"):
+        parameters["ordered"] = {column: levels for column, *levels in given}
+    if given := parameters.get("attribute_costs"):
+        parameters["attribute_costs"] = _amounts("--attribute-cost", given)
     if parameters.get("pruning") == "none":
         parameters["pruning"] = None
     if given := parameters.get("class_weight"):

@@ -32,6 +32,9 @@ _FEWEST_IDENTIFIERS = 50  # in a smaller table, distinct values are no surprise
 class Roles:
     """What the columns and classes are to be taken as."""
 
+    learner: str = "c45"
+    ordered: Mapping[str, Sequence[Any]] | Sequence[str] | None = None
+    attribute_costs: Mapping[str, float] | None = None
     categorical: Sequence[str] | None = None
     ignore: Sequence[str] | None = None
     class_weight: str | Mapping[Any, float] | None = None
@@ -47,6 +50,7 @@ class Examples:
     columns: list[pl.Series]
     target: str
     categorical: frozenset[str]
+    ordered: Mapping[str, Sequence[Any]]  # no levels: as the Enum declares
     labels: Array  # uint16
     classes: pl.Series
     declared_classes: int
@@ -71,11 +75,16 @@ class Table:
 
 
 def read_examples(source: Source, y: Any, sample_weight: Any, roles: Roles) -> Examples:
-    for parameter in ("categorical", "ignore"):
-        require_columns(getattr(roles, parameter) or (), source.names, f"in {parameter},")
     taken = {name for name in (y, sample_weight) if isinstance(name, str)}
     inputs = [name for name in source.names if name not in taken]
     ignored = set(roles.ignore or ())
+    for parameter in ("ignore", "categorical", "ordered", "attribute_costs"):
+        named = getattr(roles, parameter) or ()
+        require_columns(named, source.names, f"in {parameter},")
+        for name in named:
+            if name in (taken if parameter == "ignore" else taken | ignored):
+                role = "the target or the weights" if name in taken else "in ignore too"
+                raise ValueError(f"{parameter} names {name!r}, which is {role}")
     names, target = [name for name in inputs if name not in ignored], target_name(y)
     columns, labels, weights = read_cases(source, names, y, sample_weight)
     if not columns:
@@ -86,14 +95,15 @@ def read_examples(source: Source, y: Any, sample_weight: Any, roles: Roles) -> E
         kind_of(column.dtype, name)
     codes, classes, declared = code_labels(labels, target)
     if roles.class_weight is not None:
-        weights *= class_factors(roles.class_weight, classes, np.bincount(codes, weights))[codes]
+        weights = weights * class_factors(roles.class_weight, classes, np.bincount(codes, weights))[codes]
         columns, labels, weights = without_weightless(columns, labels, weights)
         codes, classes, declared = code_labels(labels, target)
     if not weights.sum() <= MOST_WEIGHT:
         raise ValueError(f"the weights add up to {weights.sum():.3g}; the limit is {MOST_WEIGHT:.0e}")
-    categorical = source.coded.union(roles.categorical or ())
+    categorical = source.coded.union(names if roles.learner == "id3" else roles.categorical or ())
+    ordered = roles.ordered if isinstance(roles.ordered, Mapping) else dict.fromkeys(roles.ordered or (), ())
     return Examples(
-        inputs, source.named, names, columns, target, categorical, codes, classes, declared, weights
+        inputs, source.named, names, columns, target, categorical, ordered, codes, classes, declared, weights
     )
 
 
@@ -107,6 +117,9 @@ def lower(examples: Examples, team: Team) -> Table:
         name, dtype = examples.names[index], series.dtype
         if dtype == pl.Null:
             series, dtype = series.cast(pl.Float64), pl.Float64()
+        if name in examples.ordered:
+            levels = _code_levels(name, series, examples.ordered[name], codes[index])
+            return Attribute(name, levels.dtype, levels, ordered=True), None
         if not (is_text(dtype) or dtype == pl.Boolean or name in examples.categorical):
             return Attribute(name, dtype), rank_numbers(series, codes[index], lists[index])
         categories = code_categories(series, codes[index])
@@ -130,6 +143,26 @@ def lower(examples: Examples, team: Team) -> Table:
     )
     _warn_of_identifiers(examples.names, examples.columns, table.value_counts)
     return table
+
+
+def _code_levels(name: str, series: pl.Series, given: Sequence[Any], codes: Array) -> pl.Series:
+    """Write the codes of a column of ordered categories, and return its levels."""
+    found = code_categories(series, codes)
+    if not given:
+        if series.dtype != pl.Enum:
+            raise ValueError(f"ordered needs the levels of {name!r}, lowest first, because it is not an Enum")
+        return found
+    levels = pl.Series(given, strict=False).cast(found.dtype, strict=False)
+    if levels.null_count() or levels.n_unique() < len(levels):
+        raise ValueError(f"ordered gives {name!r} a level twice, or one that is not {found.dtype}: {given!r}")
+    place = {level: code for code, level in enumerate(levels.to_list(), 1)}
+    new_codes = np.array([0, *(place.get(value, -1) for value in found.to_list())], np.int32)
+    if (unlisted := new_codes[codes] < 0).any():
+        raise ValueError(
+            f"column {name!r} holds {series[int(unlisted.argmax())]!r}, which ordered does not list"
+        )
+    codes[:] = new_codes[codes]
+    return levels
 
 
 def _warn_of_identifiers(names: list[str], columns: list[pl.Series], value_counts: Array) -> None:

@@ -44,9 +44,11 @@ def read_cases(
         raise ValueError(f"the target {target_name(y)!r} has no labels: every value is null")
     if labels.null_count():
         warnings.warn(f"dropped {labels.null_count():,} of {rows:,} rows that have no label", stacklevel=2)
-    case_weights = np.ones(rows) if weights is None else _checked_weights(weights, weights_name, rows)
+    case_weights = (
+        np.broadcast_to(1.0, rows) if weights is None else _checked_weights(weights, weights_name, rows)
+    )
     if labels.null_count():
-        case_weights *= labels.is_not_null().to_numpy()
+        case_weights = case_weights * labels.is_not_null().to_numpy()
     if not case_weights.any():
         raise ValueError("sample_weight must not be zero for all rows: at least one weight must be non-zero")
     return without_weightless(columns, labels, case_weights)

@@ -25,15 +25,16 @@ from c45_polars.model.model import Model
 
 class Estimator(ClassifierMixin, BaseEstimator):
     _learner: ClassVar[str]  # its name on the command line and in a model file
+    _fixed: ClassVar[tuple[tuple[str, Any], ...]] = ()  # options that it sets, instead of taking them
     unseen: str
     n_jobs: int | None
 
     def _keep(self, arguments: dict[str, Any]) -> None:
         """Store the constructor's arguments unchanged, as scikit-learn requires."""
-        vars(self).update({name: value for name, value in arguments.items() if name != "self"})
+        self.__dict__.update({name: value for name, value in arguments.items() if name != "self"})
 
     def _options(self) -> Options:
-        return Options(**self.get_params(deep=False))
+        return Options(learner=self._learner, **dict(self._fixed), **self.get_params(deep=False))
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from a table.
@@ -55,7 +56,7 @@ class Estimator(ClassifierMixin, BaseEstimator):
         if model.named:
             self.feature_names_in_ = np.array(model.inputs, dtype=object)
         else:
-            vars(self).pop("feature_names_in_", None)
+            self.__dict__.pop("feature_names_in_", None)
         return self
 
     @property

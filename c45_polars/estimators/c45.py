@@ -1,4 +1,4 @@
-"""C4.5's tree."""
+"""C4.5's tree and rules."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -22,12 +22,55 @@ class C45Classifier(Estimator):
         confidence: float = 0.25,
         pruning: str | None = "error",
         subtree_raising: bool = True,
+        categorical_split: str = "multiway",
+        threshold: str = "observed",
+        threshold_penalty: bool = True,
+        missing: str = "distribute",
         unseen: str = "unknown",
         categorical: Sequence[str] | None = None,
         ignore: Sequence[str] | None = None,
+        ordered: Mapping[str, Sequence[Any]] | Sequence[str] | None = None,
+        max_depth: int | None = None,
+        laplace: bool = False,
+        class_weight: str | Mapping[Any, float] | None = None,
+        attribute_costs: Mapping[str, float] | None = None,
+        attribute_cost_weight: float = 1.0,
+        n_jobs: int | None = None,
+        random_state: int | None = 0,
+        progress: bool | None = None,
+    ) -> None:
+        self._keep(locals())
+
+
+class C45RulesClassifier(Estimator):
+    """C4.5's ordered list of rules: the first rule that a row meets classifies it.
+
+    docs/parameters.md explains each parameter.
+    """
+
+    _learner = "rules"
+    _fixed = (("pruning", None),)
+
+    def __init__(
+        self,
+        *,
+        criterion: str = "gain_ratio",
+        min_cases: float = 2,
+        confidence: float = 0.25,
+        categorical_split: str = "multiway",
+        threshold: str = "observed",
+        threshold_penalty: bool = True,
+        missing: str = "distribute",
+        unseen: str = "unknown",
+        categorical: Sequence[str] | None = None,
+        ignore: Sequence[str] | None = None,
+        ordered: Mapping[str, Sequence[Any]] | Sequence[str] | None = None,
         max_depth: int | None = None,
         class_weight: str | Mapping[Any, float] | None = None,
+        attribute_costs: Mapping[str, float] | None = None,
+        attribute_cost_weight: float = 1.0,
         n_jobs: int | None = None,
+        random_state: int | None = 0,
         progress: bool | None = None,
     ) -> None:
         self._keep(locals())

@@ -3,11 +3,14 @@
 import os
 
 from c45_polars.estimators.base import Estimator
-from c45_polars.estimators.c45 import C45Classifier
+from c45_polars.estimators.c45 import C45Classifier, C45RulesClassifier
+from c45_polars.estimators.id3 import ID3Classifier
 from c45_polars.estimators.parameters import read_parameters
 from c45_polars.model.file import read_model
 
-LEARNERS: dict[str, type[Estimator]] = {kind._learner: kind for kind in (C45Classifier,)}
+LEARNERS: dict[str, type[Estimator]] = {
+    kind._learner: kind for kind in (C45Classifier, C45RulesClassifier, ID3Classifier)
+}
 
 
 def load(path: str | os.PathLike[str]) -> Estimator:

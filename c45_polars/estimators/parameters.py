@@ -25,6 +25,11 @@ def write_parameters(parameters: dict[str, Any], model: Model) -> dict[str, Any]
             [class_index(label, model.classes, "class_weight") if weight else str(label), weight]
             for label, weight in weights.items()
         ]
+    if isinstance(orders := written.get("ordered"), Mapping):  # such as dates, whose text reads back as they
+        written["ordered"] = {
+            name: [v if isinstance(v, str | int | np.integer) else str(v) for v in levels]
+            for name, levels in orders.items()
+        }
     return {name: _plain(value) for name, value in written.items()}
 
 

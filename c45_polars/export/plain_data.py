@@ -7,6 +7,7 @@ from c45_polars.data.schema import Attribute
 from c45_polars.export.words import threshold_value
 from c45_polars.model.condition import Condition, Op
 from c45_polars.model.model import Model
+from c45_polars.model.rules import RuleSet
 from c45_polars.model.tree import Tree
 
 
@@ -41,5 +42,33 @@ def _tree_data(model: Model, tree: Tree) -> dict[str, Any]:
     return nodes[0]
 
 
+def _condition_data(model: Model, condition: Condition) -> list[Any]:
+    attribute, op = model.attributes[condition.attribute], condition.op
+    if op in (Op.AT_MOST, Op.ABOVE):
+        return [attribute.name, op.value, threshold_value(attribute, condition.threshold)]
+    values = [attribute.values[code - 1] for code in condition.codes]
+    if len(values) == 1:
+        return [attribute.name, "=" if op == Op.IN else "!=", values[0]]
+    return [attribute.name, op.value, values or None]
+
+
+def _rules_data(model: Model, rules: RuleSet) -> dict[str, Any]:
+    labels = model.choose(rules.shares)
+    listed = [
+        {
+            "conditions": [_condition_data(model, condition) for condition in conditions],
+            "label": model.labels[label],
+            "confidence": float(confidence),
+            "cases": float(counts.sum()),
+            "errors": float(counts.sum() - counts[label]),
+        }
+        for conditions, label, confidence, counts in zip(
+            rules.conditions, labels, rules.confidence, rules.counts, strict=False
+        )
+    ]
+    return {"default": model.labels[labels[-1]], "rules": listed}
+
+
 def plain_data(model: Model) -> dict[str, Any]:
-    return _tree_data(model, model.members[0])
+    member = model.members[0]
+    return _tree_data(model, member) if isinstance(member, Tree) else _rules_data(model, member)

@@ -70,3 +70,8 @@ def weight_text(weight: float) -> str:
 def cases_text(weight: float, errors: float) -> str:
     """(cases/errors), as C4.5 and J48 print it."""
     return f"({weight_text(weight)}/{weight_text(errors)})" if errors >= 0.005 else f"({weight_text(weight)})"
+
+
+def aligned(rows: list[list[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

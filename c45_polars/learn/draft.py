@@ -1,6 +1,7 @@
 """A tree that still speaks in the training table's codes."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -29,6 +30,31 @@ class Draft:
         for link in ("parent", "first_child", "sibling"):
             nodes[link] = new[nodes[link]]
         return replace(self, nodes=nodes, counts=self.counts.take(found, axis=0))
+
+    @cached_property
+    def levels(self) -> list[slice]:
+        """The nodes at each depth of an arranged draft."""
+        parent, levels = self.nodes["parent"].astype(np.int64), [slice(0, 1)]
+        while levels[-1].stop < len(parent):
+            levels.append(slice(levels[-1].stop, int(parent.searchsorted(levels[-1].stop))))
+        return levels
+
+    def summed_up(self, values: Array) -> Array:
+        """For each node, the sum of `values` over it and all below it."""
+        sums = values.astype(np.float64)
+        for level in self.levels[:0:-1]:
+            np.add.at(sums, self.nodes["parent"][level], sums[level].copy())
+        return sums
+
+    def cut_back(self, leaves: Array) -> "Draft":
+        """With the marked nodes made leaves."""
+        nodes = self.nodes.copy()
+        nodes["kind"][leaves] = LEAF
+        return replace(self, nodes=nodes).arranged()
+
+    def coded(self) -> Tree:
+        """A tree whose thresholds are codes, for `recall`."""
+        return replace(self.tree(), threshold=self.nodes["cut"].astype(object))
 
     def tree(self, smoothing: float = 0.0) -> Tree:
         """The finished form of an arranged draft."""

@@ -17,6 +17,8 @@ from c45_polars.learn.progress import Progress
 from c45_polars.team import Team
 
 _MANY_CATEGORIES = 0.3  # of the training weight; such an attribute's gain stays out of the average
+MOST_GROUPS = 256  # at a node with more categories than this, similar ones are pooled before grouping
+_SPLITS = {"multiway": layout.EACH, "subset": layout.SUBSETS, "binary": layout.ONE_AGAINST_REST}
 _BLOCK_FLOATS = 2**17
 
 
@@ -49,7 +51,11 @@ def settings_for(options: Options, declared_classes: int) -> Array:
     settings = np.zeros(1, SETTINGS)
     own = settings[0]
     own.min_cases, own.by_ratio = options.min_cases, options.criterion == "gain_ratio"
-    own.penalty = True
+    own.penalty, own.null_branch = options.threshold_penalty, options.missing == "branch"
+    own.categorical_split, own.most_groups = _SPLITS[options.categorical_split], 0
+    if own.categorical_split == layout.SUBSETS:
+        own.most_groups = MOST_GROUPS
+    own.costed = bool(options.attribute_costs)
     own.declared_classes = declared_classes
     own.max_depth = (
         layout.ABOVE_ALL if options.max_depth is None else min(options.max_depth, layout.ABOVE_ALL)
@@ -66,6 +72,10 @@ class Engine:
         self.settings = settings_for(options, table.declared_classes)
         self.class_count = len(table.classes)
         self._own = threading.local()
+        costs = options.attribute_costs or {}
+        self.prices = (
+            np.array([costs.get(a.name, 0) + 1.0 for a in table.attributes]) ** options.attribute_cost_weight
+        )
         self._lay_out(table)
 
     def _lay_out(self, table: Table) -> None:
@@ -81,6 +91,7 @@ class Engine:
 
         averaged = ordered | (values < _MANY_CATEGORIES * table.weights.sum())
         grouping = self.settings[0].categorical_split == layout.SUBSETS
+        leaving_out = self.options.categorical_split == "multiway" and self.options.learner != "id3"
         members = np.where(~ordered & grouping, values + 2, 2)
         attributes = np.zeros(columns, ATTRIBUTE)
         attributes["column"], attributes["values"], attributes["ordered"] = (
@@ -88,7 +99,7 @@ class Engine:
             values[order],
             ordered[order],
         )
-        attributes["averaged"] = averaged[order] | grouping | (not averaged.any())
+        attributes["averaged"] = averaged[order] | (not (leaving_out and averaged.any()))
         attributes["first_member"] = (np.cumsum(members) - members)[order]
         self.members = int(members.sum())
         self.most_branches = int(values[~ordered].max(initial=0)) + 4

@@ -111,8 +111,8 @@ class Grower:
         while self.engine.settings[0].costed and parent != NONE:
             prices[0, nodes[parent].attribute], parent = 1, nodes[parent].parent
         size = end - start
-        cases = stack_of(Cases(self.cases.rows[start:], self.cases.weights[start:]), 2 * size, size)
-        lists = _lists_copy(self.engine, self.lists, start, end, 2 * size)
+        cases = stack_of(Cases(self.cases.rows[start:], self.cases.weights[start:]), size + size // 2, size)
+        lists = _lists_copy(self.engine, self.lists, start, end, len(cases.rows))
         return partial(Grower(self.engine, taken, own, cases, lists, prices).finish, roots)
 
 
@@ -123,8 +123,10 @@ def _spans(first: int, last: int, most: int) -> list[tuple[int, int]]:
 
 def _lists_copy(engine: Engine, lists: Array, start: int, end: int, room: int) -> Array:
     copy = np.empty((len(lists), room if len(engine.listed) else 0), np.uint32)
-    for column in engine.listed:
-        copy[column, : end - start] = lists[column, start:end]
+    together = 2**16 // (end - start) + 1  # lists in one NumPy call, which makes a temporary copy of them
+    for first in range(0, len(engine.listed), together):
+        columns = engine.listed[first : first + together] if together > 1 else engine.listed[first]
+        copy[columns, : end - start] = lists[columns, start:end]
     return copy
 
 
@@ -145,10 +147,10 @@ def root_grower(engine: Engine, cases: Cases) -> Grower:
     frames, nodes = np.zeros(1, FRAME), np.zeros(1, NODE)
     frames[0].end = size
     nodes[0].kind, nodes[0].parent, nodes[0].first_child, nodes[0].sibling = LEAF, NONE, NONE, NONE
-    return Grower(engine, frames, nodes, stack_of(cases, size, size), lists, np.ones((2, len(table.codes))))
+    return Grower(engine, frames, nodes, stack_of(cases, size, size), lists, np.tile(engine.prices, (2, 1)))
 
 
-def grow_nodes(engine: Engine, cases: Cases, collapsing: bool = True) -> tuple[Array, Array]:
+def grow_nodes(engine: Engine, cases: Cases, collapsing: bool) -> tuple[Array, Array]:
     """The linked NODE array of the grown tree, and the members of its grouped tests."""
     engine.progress.start("Growing", cases.weights.sum())
     trunk = root_grower(engine, cases)
@@ -160,7 +162,7 @@ def grow_nodes(engine: Engine, cases: Cases, collapsing: bool = True) -> tuple[A
             trunk.share_node()
         else:
             subtrees.add(trunk.hand_off(most))
-            subtrees.wait(leaving=4 * (engine.team.size - 1))  # bounds the memory in waiting copies
+            subtrees.wait(leaving=2 * (engine.team.size - 1))  # bounds the memory in waiting copies
     whole, parts = trunk.finish(np.zeros(1, np.int64)), subtrees.wait()
     del trunk
 

@@ -1,6 +1,5 @@
 """Every learning parameter, checked once."""
 
-import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
 from numbers import Integral, Real
@@ -14,7 +13,7 @@ Rule = tuple[Callable[[Any], bool], str]
 
 
 def _number(value: Any) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+    return isinstance(value, Real) and not isinstance(value, bool) and bool(-1e300 < value < 1e300)  # type: ignore[operator]
 
 
 def _whole(value: Any) -> bool:
@@ -37,13 +36,19 @@ def _names(value: Any) -> bool:
     return isinstance(value, list | tuple | set | frozenset) and all(isinstance(name, str) for name in value)
 
 
+def _orders(value: Any) -> bool:
+    return _names(value) or (
+        isinstance(value, Mapping) and all(isinstance(v, list | tuple) for v in value.values())
+    )
+
+
 _FLAG: Rule = (lambda v: isinstance(v, bool | np.bool_), "True or False")
 _COLUMNS = _optional((_names, "a list of column names"))
 _RULES: dict[str, Rule] = {
     "criterion": _one_of("gain_ratio", "gain"),
     "min_cases": (lambda v: _number(v) and v > 0, "a number above 0"),
     "confidence": (lambda v: _number(v) and 0 < v < 1, "a fraction between 0 and 1, such as 0.25"),
-    "pruning": _one_of("error", None),
+    "pruning": _one_of("error", "pessimistic", "reduced_error", "probability", None),
     "subtree_raising": _FLAG,
     "unseen": _one_of("unknown", "error"),
     "categorical": _COLUMNS,
@@ -55,6 +60,15 @@ _RULES: dict[str, Rule] = {
             "'balanced' or {label: weight} with no negative weight",
         )
     ),
+    "categorical_split": _one_of("multiway", "subset", "binary"),
+    "threshold": _one_of("observed", "midpoint"),
+    "threshold_penalty": _FLAG,
+    "missing": _one_of("distribute", "branch"),
+    "ordered": _optional((_orders, "{column: [levels, lowest first]} or a list of Enum columns")),
+    "laplace": _FLAG,
+    "attribute_costs": _optional((_amounts, "{column: cost} with no negative cost")),
+    "attribute_cost_weight": (lambda v: _number(v) and 0 <= v <= 1, "a number from 0 to 1"),
+    "random_state": _optional((lambda v: _whole(v) and v >= 0, "a whole number, 0 or more")),
     "n_jobs": _optional((lambda v: _whole(v) and v != 0, "a whole number other than 0")),
     "progress": _optional(_FLAG),
 }
@@ -69,6 +83,13 @@ class Options(Roles):
     subtree_raising: bool = True
     unseen: str = "unknown"
     max_depth: int | None = None
+    categorical_split: str = "multiway"
+    threshold: str = "observed"
+    threshold_penalty: bool = True
+    missing: str = "distribute"
+    laplace: bool = False
+    attribute_cost_weight: float = 1.0
+    random_state: int | None = 0
     n_jobs: int | None = None
     progress: bool | None = None
 

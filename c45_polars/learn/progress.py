@@ -1,5 +1,6 @@
 """Telling the user what long work is doing."""
 
+import gc
 import sys
 import threading
 import time
@@ -19,25 +20,37 @@ def wanted(progress: bool | None) -> bool:
     return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
 
 
-class _CompileNotice(event.Listener):  # type: ignore[misc]
+class _Compiling(event.Listener):  # type: ignore[misc]
+    """Announces the first compile, and holds off the garbage collector, which only slows it."""
+
+    def __init__(self, shown: bool) -> None:
+        self.shown, self.depth, self.collecting = shown, 0, False
+
     def on_start(self, started: Any) -> None:
-        if not _compile_announced.is_set() and started.data["dispatcher"].__module__.startswith(
-            "c45_kernels"
-        ):
+        if self.depth == 0:
+            self.collecting = gc.isenabled()
+            gc.disable()
+        self.depth += 1
+        ours = started.data["dispatcher"].__module__.startswith("c45_kernels")
+        if ours and self.shown and not _compile_announced.is_set():
             _compile_announced.set()
             print("Compiling kernels for this machine. This takes some seconds, once.", file=sys.stderr)
 
     def on_end(self, _: Any) -> None:
-        pass
+        self.depth = max(0, self.depth - 1)
+        if self.depth == 0 and self.collecting:
+            gc.enable()
 
 
 @contextmanager
 def compile_notice(shown: bool = True) -> Iterator[None]:
-    if shown:
-        with event.install_listener("numba:compile", _CompileNotice()):
+    listener = _Compiling(shown)
+    try:
+        with event.install_listener("numba:compile", listener):
             yield
-    else:
-        yield
+    finally:
+        if listener.depth and listener.collecting:  # interrupted while another thread compiles
+            gc.enable()
 
 
 class Progress:

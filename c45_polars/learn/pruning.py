@@ -2,6 +2,7 @@
 
 import threading
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
@@ -102,7 +103,7 @@ class Pruner:
                 *(np.flatnonzero(big[1:] | big[:-1] | (np.diff(bundle) > 0)) + 1).tolist(),
             }
             edges = sorted(starts | {0, len(children)})
-            for first, last in zip(edges, edges[1:], strict=False):
+            for first, last in pairwise(edges):
                 if first != kept:
                     jobs.add(partial(_prune_apart, self.tree, children[first:last], self.cases))
         return jobs

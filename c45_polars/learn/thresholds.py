@@ -1,5 +1,7 @@
 """From a cut between two values at a node to the threshold that the test states."""
 
+import math
+
 import numpy as np
 
 from c45_kernels.layout import CUT, TIE, Array
@@ -24,6 +26,29 @@ def place_cuts(levels: Array, below: Array, above: Array) -> tuple[Array, list[N
     return codes, (levels[codes - 1] + 0).tolist()
 
 
+def place_midpoints(levels: Array, below: Array, above: Array, fractions: bool) -> tuple[Array, list[Number]]:
+    """Each cut's midpoint, and the code of the largest level that does not exceed it."""
+
+    def between(low: Number, high: Number) -> Number:
+        if isinstance(low, int) and isinstance(high, int):
+            halfway = fractions and (low + high) % 2 and abs(low + high) < 2**53
+            return (low + high) / 2 if halfway else (low + high) // 2
+        middle = low / 2 + high / 2
+        short = float(
+            levels.dtype.type(f"{middle:.{np.finfo(levels.dtype).precision}g}")
+        )  # 0.15, not 0.15000000000000002
+        return next(
+            v
+            for v in (short, middle, low)
+            if v == low or (low < v < high and (v != short or abs(v - middle) < (high - low) / 8))
+        )
+
+    values = list(map(between, levels[below - 1].tolist(), levels[above - 1].tolist()))
+    if levels.dtype.kind == "f":
+        return levels.astype(np.float64).searchsorted(values, "right"), values
+    return levels.searchsorted(np.array(list(map(math.floor, values)), levels.dtype), "right"), values
+
+
 def set_thresholds(engine: Engine, nodes: Array) -> Array:
     """Move each cut to its threshold's code. Returns the values, which `nodes["threshold"]` indexes."""
     tests = np.flatnonzero(nodes["kind"] == CUT)
@@ -35,9 +60,17 @@ def set_thresholds(engine: Engine, nodes: Array) -> Array:
 
     def place(column: int) -> None:
         own = slice(*attributes.searchsorted([column, column + 1]))
-        ranked = engine.table.ranks[column]
-        levels = ranked.levels() if ranked else np.arange(1, above[own].max() + 1)
-        below[own], values[own] = place_cuts(levels, below[own], above[own])
+        ranked, low, high = engine.table.ranks[column], below[own], above[own]
+        if ranked is None:  # ordered categories: the levels are the codes that occur
+            levels = np.flatnonzero(np.bincount(engine.table.codes[column])[1:]) + 1
+            below[own] = values[own] = place_cuts(
+                levels, levels.searchsorted(low) + 1, levels.searchsorted(high) + 1
+            )[1]
+        elif engine.options.threshold == "midpoint":
+            fractions = engine.table.attributes[column].dtype.is_numeric()
+            below[own], values[own] = place_midpoints(ranked.levels(), low, high, fractions)
+        else:
+            below[own], values[own] = place_cuts(ranked.levels(), low, high)
 
     engine.team.map(place, dict.fromkeys(attributes.tolist()))
     nodes["cut"][tests], nodes["threshold"][tests] = below, np.arange(len(tests))

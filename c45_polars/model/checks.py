@@ -67,7 +67,6 @@ def read_counts(data: Any, rows: int, classes: int) -> Array:
     values = np.array(weights, np.float64)
     expect(((values > 0) & (values < _HEAVIEST)).all(), "a class weight is not a positive number")
     expect((np.diff(row * classes + column) > 0).all(), "class weights are out of order")
-    expect(len(np.unique(row)) == rows, "a node or rule has no class weights")
     counts = np.zeros((rows, classes))
     counts[row, column] = values
     return counts

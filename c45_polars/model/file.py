@@ -11,8 +11,17 @@ import polars as pl
 from c45_polars.data.files import replacing
 from c45_polars.data.schema import Attribute, from_stored, stored
 from c45_polars.data.target import MOST_CLASSES
-from c45_polars.model.checks import DamagedError, expect, from_json_number, of_type, to_json_number
-from c45_polars.model.model import Model
+from c45_polars.model.checks import (
+    DamagedError,
+    check_thresholds,
+    expect,
+    from_json_number,
+    of_type,
+    to_json_number,
+)
+from c45_polars.model.model import Member, Model
+from c45_polars.model.rules_file import read_rules, write_rules
+from c45_polars.model.tree import Tree
 from c45_polars.model.tree_file import read_tree, write_tree
 
 FORMAT, VERSION = "c45-polars", 1
@@ -71,7 +80,8 @@ def write_model(path: str | os.PathLike[str], model: Model, learner: str, parame
             for a in model.attributes
         ],
         "members": [
-            {"vote": vote} | write_tree(tree) for tree, vote in zip(model.members, model.votes, strict=True)
+            {"vote": vote} | (write_tree(member) if isinstance(member, Tree) else write_rules(member))
+            for member, vote in zip(model.members, model.votes, strict=True)
         ],
     }
     lines = (
@@ -80,6 +90,16 @@ def write_model(path: str | os.PathLike[str], model: Model, learner: str, parame
     )
     with replacing(path) as temporary:
         temporary.write_text("{\n" + ",\n".join(lines) + "\n}\n", "ascii")
+
+
+def _read_member(data: Any, attributes: list[Attribute], classes: int) -> Member:
+    expect(
+        data["kind"] in ("tree", "ordered rules", "voting rules"), f"{data['kind']!r} is no kind of member"
+    )
+    member = (read_tree if data["kind"] == "tree" else read_rules)(data, attributes, classes)
+    for index, thresholds in member.tests().items():
+        check_thresholds(attributes[index], thresholds.tolist())
+    return member
 
 
 def _model(content: dict[str, Any]) -> Model:
@@ -95,7 +115,7 @@ def _model(content: dict[str, Any]) -> Model:
     listed = of_type(content["members"], list, "members")
     votes = [float(from_json_number(data["vote"])) for data in listed]
     expect(bool(votes) and min(votes) > 0 and math.isfinite(sum(votes)), "members need positive votes")
-    members = [read_tree(data, attributes, len(classes)) for data in listed]
+    members = [_read_member(data, attributes, len(classes)) for data in listed]
     return Model(
         inputs, of_type(content["named"], bool, "named"), attributes, target.name, classes, members, votes
     )

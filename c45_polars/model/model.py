@@ -1,4 +1,4 @@
-"""A fitted model: its attributes, its classes, and the trees that vote."""
+"""A fitted model: its attributes, its classes, and the trees or rule sets that vote."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,11 +6,14 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from c45_kernels.layout import TIE, Array
-from c45_kernels.routing import Router
+from c45_kernels.layout import Array
 from c45_polars.data.matching import Matcher
 from c45_polars.data.schema import Attribute
-from c45_polars.model.tree import Tree
+from c45_polars.model.condition import Visitor
+from c45_polars.model.rules import RuleSet
+from c45_polars.model.tree import Tree, first_highest
+
+Member = Tree | RuleSet
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +23,7 @@ class Model:
     attributes: list[Attribute]
     target: str
     classes: pl.Series  # in the order that settles ties
-    members: list[Tree]
+    members: list[Member]
     votes: list[float]  # each member's weight
 
     @cached_property
@@ -42,8 +45,9 @@ class Model:
         return {a: Matcher(self.attributes[a], np.concatenate(found[a]).tolist()) for a in sorted(found)}
 
     @cached_property
-    def routers(self) -> list[Router]:
-        return [member.router(self.matchers) for member in self.members]
+    def visitors(self) -> list[Visitor]:
+        comparable = {attribute: matcher.comparable for attribute, matcher in self.matchers.items()}
+        return [member.visitor(comparable) for member in self.members]
 
     @property
     def size(self) -> int:
@@ -55,8 +59,7 @@ class Model:
 
     def choose(self, probabilities: Array) -> Array:
         """The class of each row of probabilities."""
-        scores = self.scores(probabilities)
-        return np.asarray((scores >= scores.max(axis=1, keepdims=True) - TIE).argmax(axis=1))
+        return first_highest(self.scores(probabilities))
 
     def importances(self) -> Array:
         """One for each input column. They sum to 1 unless nothing is tested."""

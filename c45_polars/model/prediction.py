@@ -1,13 +1,12 @@
 """Prediction. Probabilities, classes and explanations all come from the same visits."""
 
 import warnings
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from c45_kernels.layout import Array
-from c45_kernels.routing import VISIT, Router, add_shares, descend, first_best, visit
+from c45_kernels.routing import add_shares, first_best
 from c45_polars.data.matching import UNSEEN
 from c45_polars.data.schema import require_columns
 from c45_polars.data.sources import Source
@@ -72,25 +71,12 @@ def read_batch(model: Model, source: Source, unseen: str, n_jobs: int | None) ->
     return Batch(model, columns, rows, threads)
 
 
-def visits(router: Router, values: Array) -> Iterator[Array]:
-    """The nodes that answer for these rows, as VISIT arrays in row order. Each is overwritten by the next."""
-    rows = values.shape[1]
-    at = np.empty(rows, np.uint32)
-    descend(router, values, at, np.empty((3, rows), np.uint32))
-    stack = np.empty(len(router.steps), VISIT)
-    found = np.empty(len(stack) + 4 * rows, VISIT)
-    row = 0
-    while row < rows:
-        row, count = visit(router, values, at, row, stack, found)
-        yield found[:count]
-
-
 def _block_probabilities(batch: Batch, block: slice, team: Team) -> Array:
     model, values = batch.model, batch.values(block)
     result = np.zeros((values.shape[1], len(model.labels)))
     total = sum(model.votes)
-    for member, router, vote in zip(model.members, model.routers, model.votes, strict=True):
-        for found in visits(router, values):
+    for member, visitor, vote in zip(model.members, model.visitors, model.votes, strict=True):
+        for found in visitor(values):
             team.check()
             add_shares(found, member.shares, vote / total, result)
     return result
@@ -121,5 +107,5 @@ def classes(batch: Batch) -> Array:
 
 
 def _team(batch: Batch) -> Team:
-    _ = batch.model.routers  # laid out once, before the threads ask
+    _ = batch.model.visitors  # laid out once, before the threads ask
     return Team(batch.threads)

@@ -2,14 +2,18 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
-from c45_kernels.layout import CUT, GROUPS, KNOWN, LEAF, MULTIWAY, NONE, Array
-from c45_kernels.routing import STEP, STOP, Router
-from c45_polars.data.matching import Matcher
-from c45_polars.model.condition import Condition, Op
+from c45_kernels.layout import CUT, GROUPS, KNOWN, LEAF, MULTIWAY, NONE, TIE, Array
+from c45_kernels.routing import STEP, STOP, VISIT, Router, descend, visit
+from c45_polars.model.condition import Comparable, Condition, Op, Visitor
+
+
+def first_highest(scores: Array) -> Array:
+    """For each row, the first column that ties with the highest."""
+    return np.asarray((scores >= scores.max(axis=1, keepdims=True) - TIE).argmax(axis=1))
 
 
 def information(counts: Array) -> Array:
@@ -111,8 +115,8 @@ class Tree:
         tests = self.kind != LEAF
         return np.bincount(self.attribute[tests], gained[tests].clip(0), attributes)
 
-    def router(self, matchers: Mapping[int, Matcher]) -> Router:
-        """The layout for the kernels, which find attribute `a` at its place among `matchers`."""
+    def visitor(self, comparable: Mapping[int, Comparable]) -> Visitor:
+        """Lay the tree out for the kernels, which find an attribute at its place in `comparable`."""
         size, parent = len(self.kind), self.parent[1:]
         steps, stops = np.zeros(size, STEP), np.zeros(size, STOP)
         child = np.arange(1, size)
@@ -124,12 +128,12 @@ class Tree:
         # Stepping starts from the first child for a known value; an unknown branch lies just before it.
         steps["first_child"] = (self.first_child[:-1] + (stops["if_unknown"] != NONE)) * (self.kind != LEAF)
         steps["threshold"] = np.nan
-        for column, (attribute, matcher) in enumerate(matchers.items()):
+        for column, (attribute, as_floats) in enumerate(comparable.items()):
             if (nodes := self._testing.get(attribute)) is not None:
                 cuts = nodes[self.kind[nodes] == CUT]
                 steps["column"][nodes], steps["threshold"][cuts] = (
                     column,
-                    matcher.comparable(self.threshold[cuts]),
+                    as_floats(self.threshold[cuts]),
                 )
 
         ways = child[~null & (self.kind[parent] == MULTIWAY)]
@@ -151,4 +155,16 @@ class Tree:
         np.maximum.at(last_group, node, outcome)
         rest = child[np.isin(self.kind[parent], (GROUPS, KNOWN)) & (self.outcome[1:] > last_group[parent])]
         stops["otherwise"][self.parent[rest]] = rest
-        return Router(steps, stops, np.ascontiguousarray(edges[1:].T, np.int32))
+        return partial(_visits, Router(steps, stops, np.ascontiguousarray(edges[1:].T, np.int32)))
+
+
+def _visits(router: Router, values: Array) -> Iterator[Array]:
+    rows = values.shape[1]
+    at = np.empty(rows, np.uint32)
+    descend(router, values, at, np.empty((3, rows), np.uint32))
+    stack = np.empty(len(router.steps), VISIT)
+    found = np.empty(len(stack) + 4 * rows, VISIT)
+    row = 0
+    while row < rows:
+        row, count = visit(router, values, at, row, stack, found)
+        yield found[:count]

@@ -29,7 +29,6 @@ def write_tree(tree: Tree) -> dict[str, Any]:
 
 
 def read_tree(data: Any, attributes: list[Attribute], classes: int) -> Tree:
-    expect(data["kind"] == "tree", f"{data['kind']!r} is no kind of member")
     kinds = {name: kind for kind, name in _TESTS.items()}
     tests = of_type(data["test"], list, "test")
     expect(tests and set(tests) <= set(kinds), "a tree has no nodes, or an unknown test")
@@ -74,15 +73,13 @@ def read_tree(data: Any, attributes: list[Attribute], classes: int) -> Tree:
     threshold = np.full(size, None, object)
     threshold[kind == CUT] = np.array(values, object)
     counts = checks.read_counts(data["counts"], size, classes)
+    expect(counts.any(axis=1).all(), "a node has no class weights")
     summed = np.zeros_like(counts)
     np.add.at(summed, above, counts[1:])
     expect(
         np.allclose(summed[~leaf], counts[~leaf], 1e-6, 1e-6), "a node's class weights are not its children's"
     )
     smoothing = checks.weight(data["smoothing"], "smoothing")
-    tree = Tree(
+    return Tree(
         kind, attribute, threshold, parent, outcome, counts, np.column_stack([node, code, group]), smoothing
     )
-    for index, thresholds in tree.tests().items():
-        checks.check_thresholds(attributes[index], thresholds.tolist())
-    return tree

@@ -1,11 +1,9 @@
 """Class weights of a node, and count tables for attributes with few values."""
 
-import numpy as np
-
 from c45_kernels.buffers import Scratch, Tally
 from c45_kernels.compiler import inner
 from c45_kernels.instructions import lowest_bit, prefetch
-from c45_kernels.layout import Array
+from c45_kernels.layout import Array, int64, uint32, uint64
 
 _AHEAD = 12  # cases; time enough to fetch a row from memory
 
@@ -13,10 +11,10 @@ _AHEAD = 12  # cases; time enough to fetch a row from memory
 @inner
 def total(weights: Array) -> float:
     a = b = c = d = 0.0  # four sums, so that no addition waits for the last
-    whole = np.uint32(len(weights) // 4 * 4)
-    for i in range(np.uint32(0), whole, np.uint32(4)):
+    whole = uint32(len(weights) // 4 * 4)
+    for i in range(uint32(0), whole, uint32(4)):
         a, b, c, d = a + weights[i], b + weights[i + 1], c + weights[i + 2], d + weights[i + 3]
-    for i in range(whole, np.uint32(len(weights))):
+    for i in range(whole, uint32(len(weights))):
         a += weights[i]
     return (a + b) + (c + d)
 
@@ -73,16 +71,16 @@ def count_panel(
     if 4 * len(rows) * (last - first) < high - low:  # few cases: note the cells as they are touched
         for i in range(len(rows)):
             row, weight = rows[i], weights[i]
-            for j in range(np.uint32(first), np.uint32(last)):
+            for j in range(uint32(first), uint32(last)):
                 cell = cells[row, j]
                 table[cell] += weight
-                occupied[cell >> 6] |= np.uint64(1) << np.uint64(cell & 63)
+                occupied[cell >> 6] |= uint64(1) << uint64(cell & 63)
         return
-    fours = np.uint32(first + (last - first) // 4 * 4)
+    fours = uint32(first + (last - first) // 4 * 4)
     for i in range(len(rows)):
         prefetch(cells, rows[min(i + _AHEAD, len(rows) - 1)] * cells.shape[1] + first)
         row, weight = rows[i], weights[i]
-        for j in range(np.uint32(first), fours, np.uint32(4)):
+        for j in range(uint32(first), fours, uint32(4)):
             a, b, c, d = cells[row, j], cells[row, j + 1], cells[row, j + 2], cells[row, j + 3]
             table[a], table[b], table[c], table[d] = (
                 table[a] + weight,
@@ -90,12 +88,12 @@ def count_panel(
                 table[c] + weight,
                 table[d] + weight,
             )
-        for j in range(fours, np.uint32(last)):
+        for j in range(fours, uint32(last)):
             table[cells[row, j]] += weight
     for word in range(low >> 6, (high + 63) >> 6):
-        bits = np.uint64(0)
+        bits = uint64(0)
         for bit in range(64):
-            bits |= np.uint64(table[np.uint64(word * 64 + bit)] > 0) << np.uint64(bit)
+            bits |= uint64(table[uint64(word * 64 + bit)] > 0) << uint64(bit)
         occupied[word] = bits
 
 
@@ -106,24 +104,24 @@ def list_table(low: int, high: int, class_bits: int, local: Array, scratch: Scra
     A cell stands for all the cases with one value and class, so every test can be scored from lists.
     """
     table, occupied = scratch.table, scratch.occupied
-    count = np.uint64(0)
+    count = uint64(0)
     previous = low >> class_bits
-    for word in range(np.uint32(low >> 6), np.uint32((high + 63) >> 6)):
+    for word in range(uint32(low >> 6), uint32((high + 63) >> 6)):
         bits = occupied[word]
         if not bits:
             continue
         if word == high >> 6:  # the rest of this word is the next table's
-            bits &= (np.uint64(1) << np.uint64(high & 63)) - np.uint64(1)
+            bits &= (uint64(1) << uint64(high & 63)) - uint64(1)
         occupied[word] ^= bits
         while bits:
-            cell = np.uint32(word * 64 + lowest_bit(bits))
-            bits &= bits - np.uint64(1)
+            cell = uint32(word * 64 + lowest_bit(bits))
+            bits &= bits - uint64(1)
             value = cell >> class_bits
-            scratch.entries[count] = (count << 1) | np.uint64(value != previous)
-            scratch.classes[count] = local[np.uint32(cell - (value << class_bits))]
+            scratch.entries[count] = (count << 1) | uint64(value != previous)
+            scratch.classes[count] = local[uint32(cell - (value << class_bits))]
             scratch.weights[count] = table[cell]
             scratch.cells[count] = cell
             table[cell] = 0.0
             previous = value
-            count += np.uint64(1)
-    return np.int64(count)  # type: ignore[return-value]
+            count += uint64(1)
+    return int64(count)

@@ -1,19 +1,17 @@
 """Dividing a node's cases among the branches of its test."""
 
-import numpy as np
-
 from c45_kernels.buffers import Cases, Division
 from c45_kernels.compiler import inner
 from c45_kernels.counting import add_classes, total
 from c45_kernels.instructions import pick
-from c45_kernels.layout import CUT, GROUPS, KNOWN, NONE, Array, Record
+from c45_kernels.layout import CUT, GROUPS, KNOWN, NONE, Array, Record, int64, uint32
 
 
 @inner
 def _branch_for(outcome: int, count: int, branches: Array, branch_of_outcome: Array) -> tuple[int, int]:
     """The branch of an outcome, opened if need be, and the new number of branches."""
     if branch_of_outcome[outcome]:
-        return np.int64(branch_of_outcome[outcome]), count  # type: ignore[return-value]
+        return int64(branch_of_outcome[outcome]), count
     branch_of_outcome[outcome] = count
     branch = branches[count]
     branch.outcome, branch.child, branch.count, branch.weight = outcome, NONE, 0, 0.0
@@ -22,12 +20,12 @@ def _branch_for(outcome: int, count: int, branches: Array, branch_of_outcome: Ar
 
 @inner
 def _scatter(rows: Array, weights: Array, position: Array, to_rows: Array, to_weights: Array) -> None:
-    whole = np.uint32(len(rows) // 4 * 4)
-    for i in range(np.uint32(0), whole, np.uint32(4)):
+    whole = uint32(len(rows) // 4 * 4)
+    for i in range(uint32(0), whole, uint32(4)):
         places = position[i], position[i + 1], position[i + 2], position[i + 3]
         for k in range(4):
             to_rows[places[k]], to_weights[places[k]] = rows[i + k], weights[i + k]
-    for i in range(whole, np.uint32(len(rows))):
+    for i in range(whole, uint32(len(rows))):
         to_rows[position[i]], to_weights[position[i]] = rows[i], weights[i]
 
 
@@ -55,12 +53,12 @@ def divide(
     for i in range(len(rows)):
         position[i] = column[rows[i]]
     branches[0].count = 0
-    count = np.int64(1)
+    count = int64(1)
     cutting = node.kind in (CUT, KNOWN)
     if cutting:  # few branches, whose counts stay in registers
         for outcome in range(1, 4 if null_branch else 3):
             _, count = _branch_for(outcome % 3, count, branches, branch_of_outcome)
-        cut = np.int64(node.cut)
+        cut = int64(node.cut)
         knowns = aboves = 0
         for i in range(len(rows)):
             knowns += position[i] > 0
@@ -85,9 +83,9 @@ def divide(
             for member in range(len(listed)):
                 division.outcome_of_code[listed[member, 0]] = 0
         for i in range(len(rows)):
-            b = np.int64(branch_of_outcome[position[i]])
+            b = int64(branch_of_outcome[position[i]])
             if b == 0 and (position[i] or null_branch):
-                b, count = _branch_for(np.int64(position[i]), count, branches, branch_of_outcome)
+                b, count = _branch_for(int64(position[i]), count, branches, branch_of_outcome)
             branch_of_case[i] = b
         for i in range(len(rows)):
             branch = branches[branch_of_case[i]]
@@ -96,7 +94,7 @@ def divide(
 
     child = node.first_child
     while child != NONE:
-        b, count = _branch_for(np.int64(nodes[child].outcome), count, branches, branch_of_outcome)
+        b, count = _branch_for(int64(nodes[child].outcome), count, branches, branch_of_outcome)
         branches[b].child = child
         child = nodes[child].sibling
     start = 0

@@ -1,11 +1,9 @@
 """Turning a column of 64-bit keys into codes."""
 
-import numpy as np
-
 from c45_kernels.compiler import kernel
-from c45_kernels.layout import NONE, Array
+from c45_kernels.layout import NONE, Array, int64, uint32, uint64
 
-_SCATTER = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio
+_SCATTER = uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio
 
 
 @kernel
@@ -22,7 +20,7 @@ def number_distinct(keys: Array, known: Array, slots: Array, first_rows: Array, 
             codes[row] = 0
             continue
         key = keys[row]
-        slot = np.int64((np.uint64(key ^ (key >> 32)) * _SCATTER) >> np.uint64(40)) & last_slot
+        slot = int64((uint64(key ^ (key >> 32)) * _SCATTER) >> uint64(40)) & last_slot
         while slots[slot, 0] != key and slots[slot, 1]:
             slot = (slot + 1) & last_slot
         if not slots[slot, 1]:
@@ -39,7 +37,7 @@ def number_distinct(keys: Array, known: Array, slots: Array, first_rows: Array, 
 @kernel
 def renumber(codes: Array, new_codes: Array) -> None:
     for row in range(len(codes)):
-        codes[row] = new_codes[np.uint32(codes[row])]
+        codes[row] = new_codes[uint32(codes[row])]
 
 
 @kernel
@@ -54,16 +52,14 @@ def pack_keys(keys: Array, known: Array, row_bits: int, packed: Array) -> tuple[
             low = min(low, keys[row])
             high = max(high, keys[row])
             differing |= keys[row]
-    dropped = np.uint64(0)
-    while (np.uint64(high - low) >> dropped) >> np.uint64(64 - row_bits):
-        dropped += np.uint64(1)
+    dropped = uint64(0)
+    while (uint64(high - low) >> dropped) >> uint64(64 - row_bits):
+        dropped += uint64(1)
     count = 0
     for row in range(len(keys)):
-        packed[np.uint64(count)] = (np.uint64(keys[row] - low) >> dropped << np.uint64(row_bits)) | np.uint64(
-            row
-        )
+        packed[uint64(count)] = (uint64(keys[row] - low) >> dropped << uint64(row_bits)) | uint64(row)
         count += len(known) == 0 or known[row]
-    return count, bool(np.uint64(differing) >> dropped << dropped == np.uint64(differing))
+    return count, bool(uint64(differing) >> dropped << dropped == uint64(differing))
 
 
 @kernel
@@ -71,9 +67,9 @@ def rank_sorted(keys: Array, key_shift: int, rows: Array, row_mask: int, codes: 
     """From sorted uint64 `keys` and their `rows`, write the rows' codes and their list. Returns the top code."""
     code = 0
     for i in range(len(keys)):
-        first = i == 0 or (keys[i] ^ keys[i - 1]) >> np.uint64(key_shift) != 0
+        first = i == 0 or (keys[i] ^ keys[i - 1]) >> uint64(key_shift) != 0
         code += first
-        row = np.uint32(rows[i] & np.uint64(row_mask))
+        row = uint32(rows[i] & uint64(row_mask))
         codes[row] = code
         entries[i] = (row << 1) | first
     return code
@@ -87,7 +83,7 @@ def list_cases(codes: Array, rows: Array, starts: Array, entries: Array) -> None
     for code in range(1, len(starts)):
         starts[code] += starts[code - 1]
     for case in range(len(rows)):
-        code = np.uint32(codes[rows[case]])
+        code = uint32(codes[rows[case]])
         entries[starts[code]] = case << 1
         starts[code] += 1
     for code in range(len(starts) - 1):  # each start has moved on to the next code's

@@ -1,10 +1,8 @@
 """Merging categories into groups, greedily, as C4.5's -s option does."""
 
-import numpy as np
-
 from c45_kernels.compiler import inner
 from c45_kernels.entropy import info, xlogx
-from c45_kernels.layout import EPSILON, GROUPS, LEAF, NONE, TIE, Array, Record, record
+from c45_kernels.layout import EPSILON, GROUPS, LEAF, NONE, TIE, Array, Record, int64, record
 
 # Element i serves both slot i (`slotted`) and the group that started in slot i (the other fields).
 GROUP = record(slotted="i4", merged_into="i4", outcome="i4", weight="f8", bits="f8")
@@ -107,7 +105,7 @@ def offer_groups(
     class_count, least, by_ratio = len(known), settings.min_cases - TIE, settings.by_ratio
     pooled = offer.branches > len(groups)
     filled, listed = _fill_groups(entries, classes, weights, pooled, row, table, members)
-    count = np.int64(0)
+    count = int64(0)
     for group in range(filled):
         weight = 0.0
         for c in range(class_count):
@@ -119,7 +117,7 @@ def offer_groups(
             count += 1
 
     unmerged = count
-    first = np.int64(0)
+    first = int64(0)
     while first < count - 1:
         a, label = groups[first].slotted, 0
         while label < class_count and table[a, label] <= groups[a].weight - _IMPURITY - TIE:
@@ -163,7 +161,7 @@ def offer_groups(
             break
         barred = heaviest if large < 3 else NONE
         forced = large < 2 or not by_ratio
-        best_first, best_second, best_worth, best_gain = np.int64(NONE), np.int64(NONE), 0.0, -EPSILON
+        best_first, best_second, best_worth, best_gain = int64(NONE), int64(NONE), 0.0, -EPSILON
         for first in range(count - 1):
             a = groups[first].slotted
             for second in range(first + 1, count):

@@ -2,14 +2,25 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from c45_kernels.buffers import Cases, Division, Scratch, Tally
 from c45_kernels.choosing import choose, choose_by_cost
 from c45_kernels.compiler import inner, kernel
 from c45_kernels.counting import tally_classes
 from c45_kernels.dividing import copy_cases, count_branch, divide, weight_and_errors
-from c45_kernels.layout import DONE, GROUPS, LEAF, NEEDS_ROOM, NONE, PAUSED, TIE, Array, Data, Record, record
+from c45_kernels.layout import (
+    DONE,
+    GROUPS,
+    LEAF,
+    NEEDS_ROOM,
+    NONE,
+    PAUSED,
+    TIE,
+    Array,
+    Data,
+    Record,
+    record,
+    uint32,
+)
 from c45_kernels.lists import divide_list
 from c45_kernels.scoring import score_attributes
 
@@ -136,7 +147,7 @@ def _split(
     for b in range(
         count if data.cells.shape[1] < len(data.attributes) and (count > 3 or spread.count) else 0
     ):
-        for place in range(np.uint32(branches[b].start), np.uint32(branches[b].start + branches[b].count)):
+        for place in range(uint32(branches[b].start), uint32(branches[b].start + branches[b].count)):
             division.branch_of_case[place] = b  # now by place, for `divide_list`
     spread_counted = False
     for b in range(first, last):

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
     def lowest_bit(word: Any) -> int: ...
 
+    def bit_count(word: Any) -> int: ...
+
     def pick(condition: Any, if_true: Any, if_false: Any) -> int: ...
 
     def prefetch(array: Any, index: Any) -> None: ...
@@ -25,6 +27,10 @@ else:
             return builder.cttz(arguments[0], context.get_constant(types.boolean, False))
 
         return types.int64(word), generate
+
+    @intrinsic
+    def bit_count(_context: Any, word: Any) -> Any:
+        return types.int64(word), lambda _context, builder, _signature, arguments: builder.ctpop(arguments[0])
 
     @intrinsic
     def pick(_context: Any, _condition: Any, _if_true: Any, _if_false: Any) -> Any:

@@ -11,6 +11,7 @@ unknown come before all others and are not marked:
     first   0  0  1  0  1  1  0
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -18,6 +19,11 @@ from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
 Record: TypeAlias = Any  # one element of an array of records; kernels change it in place
+
+# Casts. An unsigned index spares Numba's check for a negative one, which would slow a hot loop.
+int64: Callable[[Any], int] = np.int64  # type: ignore[assignment]
+uint32: Callable[[Any], int] = np.uint32  # type: ignore[assignment]
+uint64: Callable[[Any], int] = np.uint64  # type: ignore[assignment]
 
 TIE = 1e-9  # scores or weights this close are equal, so that the order of a sum decides nothing
 EPSILON = 1e-3  # C4.5's margin on the average gain, the split information and the collapse

@@ -1,10 +1,8 @@
 """Handing a node's sorted lists down to its children, so that nothing is sorted twice."""
 
-import numpy as np
-
 from c45_kernels.buffers import Division, Scratch
 from c45_kernels.compiler import inner
-from c45_kernels.layout import NONE, Array
+from c45_kernels.layout import NONE, Array, int64, uint64
 
 
 @inner
@@ -28,9 +26,9 @@ def divide_list(
         second = 2 * branches[1].count
         left = right = new_left = new_right = 0  # new: the value has changed since the last entry went there
         for i in range(len(parent)):
-            entry = np.int64(parent[i])
+            entry = int64(parent[i])
             goes_left = entry < second
-            parent[np.uint64(left)], spare[np.uint64(right)] = entry | new_left, (entry | new_right) - second
+            parent[uint64(left)], spare[uint64(right)] = entry | new_left, (entry | new_right) - second
             new_left, new_right = (entry | new_left) & (1 - goes_left), (entry | new_right) & goes_left
             left += goes_left
             right += 1 - goes_left
@@ -47,7 +45,7 @@ def divide_list(
     value = 0
     for i in range(len(parent)):
         value += spare[i] & 1
-        own = np.int64(scratch.owners[i])
+        own = int64(scratch.owners[i])
         case = (spare[i] >> 1) - branches[own].start
         for b in range(max(own, first), min(own + 1, last) if own else last):
             if cursors[b, 0] != NONE:

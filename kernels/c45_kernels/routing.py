@@ -6,7 +6,7 @@ import numpy as np
 
 from c45_kernels.compiler import inner, kernel
 from c45_kernels.instructions import pick
-from c45_kernels.layout import CUT, KNOWN, LEAF, NONE, TIE, Array, record
+from c45_kernels.layout import CUT, KNOWN, LEAF, NONE, TIE, Array, int64, record, uint32, uint64
 
 STEP = record(threshold="f8", first_child="u4", column="u4")  # threshold: NaN unless a cut with two sides
 STOP = record(
@@ -34,16 +34,16 @@ def _follow(router: Router, node: int, value: float) -> int:
     """The child that `value` leads to; `node` itself if that branch is empty; NONE to blend."""
     stop, step = router.stops[node], router.steps[node]
     if value != value:
-        return np.int64(stop.if_unknown)  # type: ignore[return-value]
+        return int64(stop.if_unknown)
     if stop.kind == CUT:
-        return np.int64(step.first_child) + (value > step.threshold)  # type: ignore[no-any-return]
-    low, size = stop.first_edge, np.int64(stop.edges)
+        return int64(step.first_child) + (value > step.threshold)  # type: ignore[no-any-return]
+    low, size = stop.first_edge, int64(stop.edges)
     while size > 1:
         half = size >> 1
         low += half * (router.edges[low + half, 0] <= value)
         size -= half
     found = stop.kind != KNOWN and router.edges[low, 0] == value
-    return np.int64(router.edges[low, 1] if found else stop.otherwise)  # type: ignore[return-value]
+    return int64(router.edges[low, 1] if found else stop.otherwise)
 
 
 @kernel
@@ -62,16 +62,16 @@ def descend(router: Router, values: Array, at: Array, moving: Array) -> None:
             node = moving[1, i]
             step = router.steps[node]
             value = values[step.column, row]
-            child = np.int64(step.first_child) + (value > step.threshold)
+            child = int64(step.first_child) + (value > step.threshold)
             if np.isnan(value - step.threshold):
-                child = _follow(router, np.int64(node), value)
+                child = _follow(router, int64(node), value)
             stuck = (child == NONE) | (child == node)
-            child = pick(stuck, np.int64(node), child)
-            moving[1, i], moving[2, i] = child, (router.steps[np.uint64(child)].first_child != 0) & ~stuck
+            child = pick(stuck, int64(node), child)
+            moving[1, i], moving[2, i] = child, (router.steps[uint64(child)].first_child != 0) & ~stuck
         kept = 0
         for i in range(count):
             row, node, goes_on = moving[0, i], moving[1, i], moving[2, i]
-            at[row], moving[0, np.uint64(kept)], moving[1, np.uint64(kept)] = node, row, node
+            at[row], moving[0, uint64(kept)], moving[1, uint64(kept)] = node, row, node
             kept += goes_on
         count = kept
 
@@ -88,7 +88,7 @@ def visit(
     for row in range(first_row, len(at)):
         if count + len(stack) > len(visits):
             return row, count
-        node, weight, waiting = np.int64(at[row]), 1.0, 0
+        node, weight, waiting = int64(at[row]), 1.0, 0
         while True:
             step, stop = router.steps[node], router.stops[node]
             child = node if stop.kind == LEAF else _follow(router, node, values[step.column, row])
@@ -105,7 +105,7 @@ def visit(
             if waiting == 0:
                 break
             waiting -= 1
-            node, weight = np.int64(stack[waiting].node), stack[waiting].weight
+            node, weight = int64(stack[waiting].node), stack[waiting].weight
     return len(at), count
 
 
@@ -113,7 +113,7 @@ def visit(
 def add_shares(visits: Array, shares: Array, vote: float, probabilities: Array) -> None:
     """Add each visited node's class shares, times the visit's weight and `vote`, to its row."""
     for reached in visits:
-        row, node = np.uint32(reached.row), np.uint32(reached.node)
+        row, node = uint32(reached.row), uint32(reached.node)
         for c in range(shares.shape[1]):
             probabilities[row, c] += reached.weight * vote * shares[node, c]
 

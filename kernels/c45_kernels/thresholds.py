@@ -12,12 +12,10 @@ under the cost which is linear in L. It rules out most blocks whole, and most cu
 
 import math
 
-import numpy as np
-
 from c45_kernels.compiler import inner
 from c45_kernels.entropy import info, log2, xlogx
 from c45_kernels.instructions import prefetch
-from c45_kernels.layout import NONE, TIE, Array, Record
+from c45_kernels.layout import NONE, TIE, Array, Record, int64, uint32, uint64
 
 _MARGIN = 100 * TIE  # a floor must lose by this much gain, so that rounding and ties never hinge on it
 
@@ -54,11 +52,11 @@ def _sum_blocks(
     ends: Array,
 ) -> None:
     """Write a row of `ends` for the start of each block and for the end: L, each h, the cost, the sum of L."""
-    count = np.uint64(len(known))
-    row, width = np.uint64(0), count + count + np.uint64(2)
+    count = uint64(len(known))
+    row, width = uint64(0), count + count + uint64(2)
     for c in range(count):
         ends[c] = 0.0
-    start = np.uint64(0)
+    start = uint64(0)
     while True:
         cost = weight = 0.0
         for c in range(count):
@@ -67,23 +65,23 @@ def _sum_blocks(
             cost -= term
             weight += ends[row + c]
         ends[row + count + count] = cost + _h(weight, total)
-        ends[row + count + count + np.uint64(1)] = weight
+        ends[row + count + count + uint64(1)] = weight
         if start == len(entries):
             return
         for c in range(count):
             ends[row + width + c] = ends[row + c]
         row += width
-        end = np.uint64(min(np.int64(start) + size, len(entries)))
+        end = uint64(min(int64(start) + size, len(entries)))
         if count > 2:
             for i in range(start, end):
-                prefetch(classes, entries[min(np.int64(i) + 16, len(entries) - 1)] >> 1)
+                prefetch(classes, entries[min(int64(i) + 16, len(entries) - 1)] >> 1)
                 ends[row + classes[entries[i] >> 1]] += 1.0 if whole else weights[entries[i] >> 1]
         elif whole:  # two classes, the usual case, stay in registers
             ones = 0
             for i in range(start, end):
                 ones += classes[entries[i] >> 1]
-            ends[row] += np.int64(end - start) - ones
-            ends[row + np.uint64(1)] += ones
+            ends[row] += int64(end - start) - ones
+            ends[row + uint64(1)] += ones
         else:
             first = second = 0.0
             for i in range(start, end):
@@ -91,7 +89,7 @@ def _sum_blocks(
                 first += weights[entries[i] >> 1] - part
                 second += part
             ends[row] += first
-            ends[row + np.uint64(1)] += second
+            ends[row + uint64(1)] += second
         start = end
 
 
@@ -118,7 +116,7 @@ def best_cut(
     side = min(side, 25.0) if settings.penalty and side > least else least
     first, last = _allowed(entries, weights, side)
     cuts = 0
-    for position in range(np.uint32(first), np.uint32(last + 1)):
+    for position in range(uint32(first), uint32(last + 1)):
         cuts += entries[position] & 1
     if cuts == 0:
         return NONE, 0.0, 0.0
@@ -148,7 +146,7 @@ def best_cut(
         log_middle, log_rest = log2(middle), log2(rest)
         tangent = log_middle - log_rest
         floor, fall = weight * log_middle + (known_weight - weight) * log_rest, 0.0
-        for c in range(np.uint32(count)):
+        for c in range(uint32(count)):
             added, rise = row[width + c] - row[c], row[width + count + c] - row[count + c]
             floor -= row[count + c]
             fall += min(0.0, added * tangent - rise)
@@ -156,21 +154,21 @@ def best_cut(
             continue
 
         summed = 0.0
-        for c in range(np.uint32(count)):
+        for c in range(uint32(count)):
             added, rise = row[width + c] - row[c], row[width + count + c] - row[count + c]
             slopes[c] = tangent - rise / added if added > 0 else 0.0
             left[c], terms[c] = row[c], row[count + c]
             summed += terms[c]
-        costed = np.uint32(block * size)  # the position that `left`, `terms` and `summed` stand for
-        for position in range(costed, np.uint32(min((block + 1) * size, last + 1))):
+        costed = uint32(block * size)  # the position that `left`, `terms` and `summed` stand for
+        for position in range(costed, uint32(min((block + 1) * size, last + 1))):
             entry = entries[position]
             if (floor <= bar) & (entry & 1) & (position >= first):
                 for moved in range(costed, position):
                     left[classes[entries[moved] >> 1]] += weights[entries[moved] >> 1]
                     weight += weights[entries[moved] >> 1]
                 few = 2 * (position - costed) < count  # of many classes, update only those that moved
-                for i in range(np.uint32(position - costed if few else count)):
-                    label = np.uint32(classes[entries[costed + i] >> 1] if few else i)
+                for i in range(uint32(position - costed if few else count)):
+                    label = uint32(classes[entries[costed + i] >> 1] if few else i)
                     summed -= terms[label]
                     terms[label] = _h(left[label], known[label])
                     summed += terms[label]

@@ -1,0 +1,52 @@
+"""Sending training cases through a model that still speaks in codes."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
+
+import numpy as np
+
+from c45_kernels.layout import Array
+from c45_polars.learn.engine import Engine
+from c45_polars.model.model import Member
+
+Result = TypeVar("Result")
+_BLOCK_CELLS = 2**18
+
+
+def recall(
+    engine: Engine,
+    member: Member,
+    rows: Array,
+    use: Callable[[Array, Iterator[Array]], Result],
+    hidden: Iterable[int] = (),
+    unknown: float = np.nan,
+) -> list[Result]:
+    """`use(rows, visits)` for each block of `rows`. The `hidden` attributes count as unknown."""
+    tested, codes = sorted(member.tests()), engine.table.codes
+    visitor = member.visitor(dict.fromkeys(tested, lambda cuts: cuts.astype(np.float64)))
+    size = max(1024, _BLOCK_CELLS // (len(tested) + engine.class_count))
+
+    def block(start: int) -> Result:
+        own = rows[start : start + size].astype(np.intp)
+        consecutive = own[-1] - own[0] == len(own) - 1
+        values = np.empty((max(1, len(tested)), len(own)))
+        for place, attribute in enumerate(tested):
+            values[place] = (
+                0
+                if attribute in hidden
+                else codes[attribute, own[0] : own[-1] + 1]
+                if consecutive
+                else codes[attribute].take(own)
+            )
+        values[values == 0] = unknown
+        return use(own, visitor(values))
+
+    return engine.team.map(block, range(0, len(rows), size))
+
+
+def stratified(labels: Array, folds: int, seed: int | None) -> Array:
+    """A random fold for each case, with every class shared out evenly."""
+    shuffled = np.random.default_rng(seed).permutation(len(labels))
+    fold = np.empty(len(labels), np.int64)
+    fold[shuffled[np.argsort(labels[shuffled], kind="stable")]] = np.arange(len(labels)) % folds
+    return fold

@@ -1,0 +1,75 @@
+"""Searching, class by class, for the rules of least description length."""
+
+from functools import partial
+
+import numpy as np
+
+from c45_kernels.coverage import Covers
+from c45_kernels.layout import Array
+from c45_kernels.selecting import TOTALS, Subset, toggle
+from c45_polars.learn.candidates import Bitsets, Candidates
+
+_EXHAUSTIVE = 10  # up to this many rules, every subset is tried
+_ONE_AT_A_TIME = 300  # with more rules, a step also takes the moves that are nearly as good as the best
+_NEARLY = 0.7
+_LEAST_SAVING = 1e-6  # bits
+
+
+class _Search:
+    def __init__(self, bitsets: Bitsets, covers: Covers, bits: Array, label: int, others: Array) -> None:
+        totals = np.zeros(1, TOTALS)
+        totals[0].cases, totals[0].of_class = bitsets.totals.sum(), bitsets.totals[label]
+        times, met = np.zeros(len(bitsets.rows), np.uint32), np.zeros((2, bitsets.words), np.uint64)
+        self.subset = Subset(
+            totals, np.zeros(len(bits), np.bool_), times, met, bits, others, bitsets.kernel_weights
+        )
+        self.covers, self.team = covers, bitsets.engine.team
+
+    def toggle(self, rules: Array, least_saving: float = -np.inf) -> Array:
+        self.team.check()
+        savings = np.empty(len(rules))
+        toggle(self.covers, self.subset, rules, least_saving, savings)
+        return savings
+
+    def try_all(self) -> tuple[float, Array]:
+        """In Gray code, each subset is one move from the last."""
+        steps = np.arange(2 ** len(self.subset.chosen))
+        saved = np.cumsum([0, *self.toggle(np.log2(steps[1:] & -steps[1:]).astype(np.int64))])
+        subsets = steps ^ (steps >> 1)
+        best = subsets[saved >= saved.max() - _LEAST_SAVING].min()
+        return 0.0, (best >> np.arange(len(self.subset.chosen))) & 1 > 0
+
+    def climb(self, start: Array) -> tuple[float, Array]:
+        every = np.arange(len(self.subset.chosen))
+        self.toggle(start)
+        while (savings := self.toggle(every, np.inf).round(7)).max() > _LEAST_SAVING:
+            least = max(savings.max() * _NEARLY, _LEAST_SAVING)
+            moves = np.argsort(-savings, kind="stable")[
+                : 1 if len(every) <= _ONE_AT_A_TIME else (savings >= least).sum()
+            ]
+            self.toggle(moves, least * _NEARLY)
+        return self.subset.totals[0].length, self.subset.chosen
+
+
+def select_rules(bitsets: Bitsets, candidates: Candidates, starts: int = 11) -> Array:
+    """The chosen candidates. Large classes climb from `starts` random subsets, from none of their rules to all."""
+    engine, rng = bitsets.engine, np.random.default_rng(bitsets.engine.options.random_state)
+    chosen = np.zeros(len(candidates.labels), np.bool_)
+    engine.progress.start("Selecting rules", len(chosen))
+    for label in np.unique(candidates.labels).tolist():
+        own = np.flatnonzero(candidates.labels == label)
+        covers = candidates.covers._replace(
+            starts=candidates.covers.starts[own], ends=candidates.covers.ends[own]
+        )
+        others = ~bitsets.build([bitsets.of_class(label)])[0][0]
+        search = partial(_Search, bitsets, covers, candidates.bits[own], label, others)
+        if len(own) <= _EXHAUSTIVE:
+            found = [search().try_all()]
+        else:
+            subsets = [
+                rng.permutation(len(own))[: round(share * len(own))] for share in np.linspace(0, 1, starts)
+            ]
+            found = engine.team.map(lambda start, search=search: search().climb(start), subsets)  # type: ignore[misc]
+        chosen[own] = min(found, key=lambda result: round(result[0], 6))[1]
+        engine.progress.advance(len(own))
+    return np.flatnonzero(chosen)

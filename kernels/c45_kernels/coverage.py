@@ -1,0 +1,94 @@
+"""Which cases meet a condition or a rule, as sets of bits.
+
+A *bitset* has a bit for each case. Its *summary* has a bit for each of its words that is not zero.
+Cases are ordered by the leaf that they reach, so most words of a rule's cover are zero and are skipped.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from c45_kernels.compiler import inner, kernel
+from c45_kernels.instructions import bit_count, lowest_bit
+from c45_kernels.layout import NONE, Array, uint32, uint64
+
+
+class Covers(NamedTuple):
+    """The words of many rules' covers that are not zero."""
+
+    starts: Array  # int64 [rules]
+    ends: Array  # int64 [rules]
+    places: Array  # uint32: which word
+    words: Array  # uint64
+
+
+@kernel
+def mark_cases(codes: Array, low: int, high: int, allowed: Array, bitset: Array, summary: Array) -> None:
+    """Write the bitset of the codes from `low` to `high`, or those `allowed` if that mask is not empty.
+
+    `codes` is padded with NONE to whole words, and `summary` is zeroed.
+    """
+    for place in range(len(bitset)):
+        word, own = uint64(0), codes[place * 64 : place * 64 + 64]
+        if len(allowed):
+            for bit in range(64):
+                word |= uint64(allowed[uint32(own[bit] + 1)]) << uint64(bit)
+        else:
+            for bit in range(64):
+                word |= uint64((own[bit] >= np.int32(low)) & (own[bit] <= np.int32(high))) << uint64(bit)
+        bitset[place] = word
+        summary[place >> 6] |= uint64(word != 0) << uint64(place & 63)
+
+
+@inner
+def weigh(word: int, place: int, weights: Array) -> float:
+    """The weight of the cases in one word. `weights` is empty if all are 1."""
+    if len(weights) == 0:
+        return float(bit_count(word))
+    total = 0.0
+    while word:
+        total += weights[uint64(place * 64 + lowest_bit(word))]
+        word &= word - uint64(1)
+    return total
+
+
+@kernel
+def write_covers(
+    bitsets: Array, summaries: Array, paths: Array, lengths: Array, rules: Array, covers: Covers
+) -> None:
+    """Write the cover of each of `rules`, whose conditions are the rows `paths[i, :lengths[i]]` of `bitsets`."""
+    for i in range(len(rules)):
+        path, end = paths[i][: lengths[i]], covers.starts[rules[i]]
+        for group in range(summaries.shape[1]):
+            candidates = ~uint64(0)
+            for condition in path:
+                candidates &= summaries[condition, group]
+            while candidates:
+                place = uint32(group * 64 + lowest_bit(candidates))
+                candidates &= candidates - uint64(1)
+                word = ~uint64(0)
+                for condition in path:
+                    word &= bitsets[condition, place]
+                if word:
+                    covers.places[end], covers.words[end] = place, word
+                    end += 1
+
+
+@kernel
+def first_two(covers: Covers, rules: Array, taken: Array, met: Array) -> None:
+    """Write to `met` [2, cases] the first two of `rules` that each case meets, as positions, or NONE.
+
+    `taken` is zeroed uint64 [2, words].
+    """
+    for case in range(met.shape[1]):
+        met[0, case] = met[1, case] = NONE
+    for position in range(len(rules)):
+        for i in range(covers.starts[rules[position]], covers.ends[rules[position]]):
+            place, word = covers.places[i], covers.words[i]
+            for turn in range(2):
+                new = word & ~taken[turn, place]
+                taken[turn, place] |= new
+                word &= ~new
+                while new:
+                    met[turn, place * 64 + lowest_bit(new)] = position
+                    new &= new - uint64(1)
