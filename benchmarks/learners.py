@@ -100,23 +100,24 @@ def scikit_learn(train: Path, test: Path) -> Result:
 
 
 def lightgbm(train: Path, test: Path, leaves: int) -> Result:
-    """One tree. With more than two classes it learns the commonest against the rest, and has no comparable error."""
+    """One tree. With more than two classes it fits their numbers, and has no comparable error."""
     if not installed("lightgbm"):
         return NOT_RUN
     import lightgbm
     from joblib import cpu_count
 
     X, y, held, answers, text = _encoded(train, test)
-    label = np.bincount(y).argmax()
-    parameters = {"objective": "binary", "num_leaves": min(max(leaves, 2), 131_072), "min_data_in_leaf": 2}
+    parameters = {
+        "objective": "binary" if y.max() == 1 else "regression",
+        "num_leaves": min(max(leaves, 2), 131_072),
+        "min_data_in_leaf": 2,
+    }
     parameters |= {"learning_rate": 1, "num_threads": cpu_count(), "verbose": -1}
     result, model = fit_figures(
-        lambda: lightgbm.train(parameters, lightgbm.Dataset(X, y == label, categorical_feature=text), 1)
+        lambda: lightgbm.train(parameters, lightgbm.Dataset(X, y, categorical_feature=text), 1)
     )
     result["size"] = int(re.findall(r"num_leaves=(\d+)", model.model_to_string())[0])
-    return result | (
-        {"error": np.mean((model.predict(held) > 0.5) != (answers == label))} if y.max() == 1 else {}
-    )
+    return result | ({"error": np.mean((model.predict(held) > 0.5) != answers)} if y.max() == 1 else {})
 
 
 def _as_text(train: Path, test: Path) -> tuple[pl.DataFrame, int, list[int]]:

@@ -9,15 +9,17 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from c45_polars.estimators.c45 import C45Classifier, C45RulesClassifier
+    from c45_polars.estimators.c50 import C50Classifier
     from c45_polars.estimators.id3 import ID3Classifier
     from c45_polars.estimators.loading import load
     from c45_polars.estimators.splits import split_report
 
-__all__ = ["C45Classifier", "C45RulesClassifier", "ID3Classifier", "load", "split_report"]
+__all__ = ["C45Classifier", "C45RulesClassifier", "C50Classifier", "ID3Classifier", "load", "split_report"]
 
 _HOMES = {
     "C45Classifier": "estimators.c45",
     "C45RulesClassifier": "estimators.c45",
+    "C50Classifier": "estimators.c50",
     "ID3Classifier": "estimators.id3",
     "load": "estimators.loading",
     "split_report": "estimators.splits",

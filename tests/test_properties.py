@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 from sklearn.base import clone
 
-from c45_polars import C45Classifier, C45RulesClassifier, ID3Classifier, load
+from c45_polars import C45Classifier, C45RulesClassifier, C50Classifier, ID3Classifier, load
 from tables import outline, random_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -23,6 +23,10 @@ LEARNERS = [
     C45RulesClassifier(),
     C45RulesClassifier(categorical_split="subset", missing="branch"),
     ID3Classifier(max_depth=2),
+    C50Classifier(),
+    C50Classifier(rules=True, missing="branch"),
+    C50Classifier(trials=4),
+    C50Classifier(trials=3, rules=True, costs={("k0", "k1"): 3}),
 ]
 
 

@@ -5,13 +5,24 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.estimator_checks import check_estimator
 
-from c45_polars import C45Classifier, C45RulesClassifier, ID3Classifier
+from c45_polars import C45Classifier, C45RulesClassifier, C50Classifier, ID3Classifier
 from tables import random_table
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
 
-@pytest.mark.parametrize("estimator", [C45Classifier(), C45RulesClassifier(), ID3Classifier()], ids=repr)
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        C45Classifier(),
+        C45RulesClassifier(),
+        ID3Classifier(),
+        C50Classifier(),
+        C50Classifier(rules=True),
+        C50Classifier(trials=3),
+    ],
+    ids=repr,
+)
 def test_check_estimator(estimator):
     results = check_estimator(estimator, on_fail=None)
     assert len(results) > 50

@@ -31,7 +31,7 @@ LEARNING: dict[str, dict[str, Any]] = {
     },
     "categorical_split": {
         "choices": ["multiway", "subset", "binary"],
-        "help": "tests on categories (multiway)",
+        "help": "tests on categories (multiway; c50: subset)",
     },
     "ordered": {
         "action": "append",
@@ -57,6 +57,17 @@ LEARNING: dict[str, dict[str, Any]] = {
         "metavar": "W",
         "help": "from 0 to 1: how much those costs count (1)",
     },
+    "normalize_weights": _SWITCH | {"help": "rescale the weights to a mean of 1 (off)"},
+    "costs": {
+        "action": "append",
+        "nargs": 3,
+        "metavar": ("ACTUAL", "PREDICTED", "COST"),
+        "help": "the cost of one kind of error (1); repeatable",
+    },
+    "rules": _SWITCH | {"help": "c50: voting rules instead of a tree (off)"},
+    "trials": {"type": int, "metavar": "N", "help": "c50: boosting trials (1)"},
+    "winnow": _SWITCH | {"help": "c50: drop unhelpful attributes first (off)"},
+    "global_pruning": _SWITCH | {"help": "c50: a last pruning of the whole tree (on)"},
     "random_state": {"type": int, "metavar": "SEED", "help": "for the steps that draw at random (0)"},
     "progress": _SWITCH | {"help": "show progress (on a terminal)"},
     **PREDICTING,
@@ -98,7 +109,9 @@ def build_parser() -> argparse.ArgumentParser:
     splits = command("splits", "show how each attribute scores at the root, and why it lost", "data")
     for own in (fit, splits):
         own.add_argument("--target", metavar="COLUMN", help="the column to predict (the last)")
-    fit.add_argument("--learner", choices=["c45", "rules", "id3"], default="c45", help="what to learn (c45)")
+    fit.add_argument(
+        "--learner", choices=["c45", "rules", "c50", "id3"], default="c45", help="what to learn (c45)"
+    )
     fit.add_argument("--sample-weight", metavar="COLUMN", help="a column of case weights")
     fit.add_argument("-o", "--output", metavar="MODEL", help="save the model to this file")
     for own in (fit, splits):

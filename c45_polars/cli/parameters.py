@@ -28,6 +28,8 @@ def parameters_from(arguments: Namespace, kind: type[Estimator]) -> dict[str, An
         parameters["ordered"] = {column: levels for column, *levels in given}
     if given := parameters.get("attribute_costs"):
         parameters["attribute_costs"] = _amounts("--attribute-cost", given)
+    if given := parameters.get("costs"):
+        parameters["costs"] = _amounts("--cost", given, keys=2)
     if parameters.get("pruning") == "none":
         parameters["pruning"] = None
     if given := parameters.get("class_weight"):

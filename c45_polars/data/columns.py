@@ -141,8 +141,9 @@ def rank_numbers(series: pl.Series, codes: Array, entries: Array) -> Ranked:
     count = _rank_by_sorting(values, known, codes, entries)
 
     def levels() -> Array:
-        by_code = np.empty(count + 1, values.dtype)
-        by_code[codes] = values
+        again = buffers(series)[0]  # `values` may be a copy, which is not worth keeping
+        by_code = np.empty(count + 1, again.dtype)
+        by_code[codes] = again
         return by_code[1:]
 
     return Ranked(count, levels, listed=True)

@@ -25,6 +25,7 @@ from c45_polars.team import Team
 MOST_ROWS = 1_000_000_000
 MOST_CATEGORIES = 20_000_000
 _LEAST_SHARED_ROWS = 40_000  # on shorter columns, threads only queue for the interpreter
+_USUAL_WEIGHTS = (0.3, 5)  # beyond these means, the scale changes pruning markedly
 _FEWEST_IDENTIFIERS = 50  # in a smaller table, distinct values are no surprise
 
 
@@ -37,6 +38,7 @@ class Roles:
     attribute_costs: Mapping[str, float] | None = None
     categorical: Sequence[str] | None = None
     ignore: Sequence[str] | None = None
+    normalize_weights: bool = False
     class_weight: str | Mapping[Any, float] | None = None
 
 
@@ -74,6 +76,16 @@ class Table:
         return np.array([ranked.count if ranked else len(a.categories) for a, ranked in pairs], np.int64)  # type: ignore[arg-type]
 
 
+def _warn_of_scale(mean: float) -> None:
+    if not _USUAL_WEIGHTS[0] <= mean <= _USUAL_WEIGHTS[1]:
+        effect = "little will be pruned" if mean > 1 else "much will be pruned"
+        warnings.warn(
+            f"the weights average {mean:.3g}, and a row of weight k counts as k cases, so {effect}. "
+            "Unless they are counts, set normalize_weights",
+            stacklevel=2,
+        )
+
+
 def read_examples(source: Source, y: Any, sample_weight: Any, roles: Roles) -> Examples:
     taken = {name for name in (y, sample_weight) if isinstance(name, str)}
     inputs = [name for name in source.names if name not in taken]
@@ -93,11 +105,15 @@ def read_examples(source: Source, y: Any, sample_weight: Any, roles: Roles) -> E
         raise ValueError(f"there are {len(labels):,} rows; the limit is {MOST_ROWS:,}")
     for name, column in zip(names, columns, strict=True):
         kind_of(column.dtype, name)
+    if sample_weight is not None and not roles.normalize_weights and roles.learner != "id3":
+        _warn_of_scale(float(weights.mean()))
     codes, classes, declared = code_labels(labels, target)
     if roles.class_weight is not None:
         weights = weights * class_factors(roles.class_weight, classes, np.bincount(codes, weights))[codes]
         columns, labels, weights = without_weightless(columns, labels, weights)
         codes, classes, declared = code_labels(labels, target)
+    if roles.normalize_weights:
+        weights = weights / weights.mean()
     if not weights.sum() <= MOST_WEIGHT:
         raise ValueError(f"the weights add up to {weights.sum():.3g}; the limit is {MOST_WEIGHT:.0e}")
     categorical = source.coded.union(names if roles.learner == "id3" else roles.categorical or ())

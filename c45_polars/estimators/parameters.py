@@ -25,6 +25,10 @@ def write_parameters(parameters: dict[str, Any], model: Model) -> dict[str, Any]
             [class_index(label, model.classes, "class_weight") if weight else str(label), weight]
             for label, weight in weights.items()
         ]
+    if costs := written.get("costs"):
+        written["costs"] = [
+            [*(class_index(label, model.classes, "costs") for label in pair), c] for pair, c in costs.items()
+        ]
     if isinstance(orders := written.get("ordered"), Mapping):  # such as dates, whose text reads back as they
         written["ordered"] = {
             name: [v if isinstance(v, str | int | np.integer) else str(v) for v in levels]
@@ -37,4 +41,8 @@ def read_parameters(written: dict[str, Any], model: Model) -> dict[str, Any]:
     parameters = dict(written)
     if isinstance(pairs := parameters.get("class_weight"), list):
         parameters["class_weight"] = {model.labels[c] if weight else c: weight for c, weight in pairs}
+    if costs := parameters.get("costs"):
+        parameters["costs"] = {
+            (model.labels[actual], model.labels[predicted]): cost for actual, predicted, cost in costs
+        }
     return parameters

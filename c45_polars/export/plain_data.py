@@ -53,22 +53,26 @@ def _condition_data(model: Model, condition: Condition) -> list[Any]:
 
 
 def _rules_data(model: Model, rules: RuleSet) -> dict[str, Any]:
-    labels = model.choose(rules.shares)
+    labels, confidences = model.verdicts(rules)
     listed = [
         {
             "conditions": [_condition_data(model, condition) for condition in conditions],
             "label": model.labels[label],
             "confidence": float(confidence),
+            "lift": float(confidence / model.prior[label]),
             "cases": float(counts.sum()),
             "errors": float(counts.sum() - counts[label]),
         }
         for conditions, label, confidence, counts in zip(
-            rules.conditions, labels, rules.confidence, rules.counts, strict=False
+            rules.conditions, labels, confidences, rules.counts, strict=False
         )
     ]
     return {"default": model.labels[labels[-1]], "rules": listed}
 
 
 def plain_data(model: Model) -> dict[str, Any]:
-    member = model.members[0]
-    return _tree_data(model, member) if isinstance(member, Tree) else _rules_data(model, member)
+    members = [_tree_data(model, m) if isinstance(m, Tree) else _rules_data(model, m) for m in model.members]
+    data = members[0] if len(members) == 1 else {"trials": members}
+    return data | {
+        key: value for key, value in (("winnowed", list(model.winnowed)), ("stopped", model.stopped)) if value
+    }

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from c45_kernels.layout import LEAF
-from c45_polars.export.words import cases_text, condition_text, value_text
+from c45_polars.export.words import cases_text, condition_text, plain, value_text
 from c45_polars.model.model import Model
 from c45_polars.model.rules import RuleSet
 from c45_polars.model.tree import Tree
@@ -27,7 +27,7 @@ def _tree_lines(model: Model, tree: Tree) -> Iterator[str]:
 
 
 def _rule_lines(model: Model, rules: RuleSet) -> Iterator[str]:
-    for index, label in enumerate(model.choose(rules.shares)):
+    for index, (label, confidence) in enumerate(zip(*model.verdicts(rules), strict=True)):
         weight = rules.weight[index]
         verdict = (
             f"{value_text(model.labels[label])} {cases_text(weight, weight - rules.counts[index, label])}"
@@ -35,11 +35,22 @@ def _rule_lines(model: Model, rules: RuleSet) -> Iterator[str]:
         if index == rules.size:
             yield f"Default: {verdict}"
             return
-        yield f"Rule {index + 1}: {verdict}, confidence {rules.confidence[index]:.1%}"
+        yield f"Rule {index + 1}: {verdict}, confidence {confidence:.1%}, lift {confidence / model.prior[label]:.1f}"
         for condition in rules.conditions[index]:
             yield "    " + condition_text(model.attributes[condition.attribute], condition)
 
 
+def remarks(model: Model) -> Iterator[str]:
+    if model.winnowed:
+        yield f"Winnowing dropped {len(model.winnowed)} of {len(model.attributes)} attributes: {', '.join(map(plain, model.winnowed))}"
+    if model.stopped:
+        yield f"Boosting stopped early: {plain(model.stopped)}"
+
+
 def text_lines(model: Model) -> Iterator[str]:
-    for member in model.members:
+    for remark in remarks(model):
+        yield from (remark, "")
+    for trial, member in enumerate(model.members):
+        if len(model.members) > 1:
+            yield from [""] * (trial > 0) + [f"Trial {trial + 1}"]
         yield from _tree_lines(model, member) if isinstance(member, Tree) else _rule_lines(model, member)

@@ -52,11 +52,14 @@ class Draft:
         nodes["kind"][leaves] = LEAF
         return replace(self, nodes=nodes).arranged()
 
-    def coded(self) -> Tree:
+    def coded(self, smoothing: Array | None = None) -> Tree:
         """A tree whose thresholds are codes, for `recall`."""
-        return replace(self.tree(), threshold=self.nodes["cut"].astype(object))
+        return replace(
+            self.tree(np.zeros(self.counts.shape[1]) if smoothing is None else smoothing),
+            threshold=self.nodes["cut"].astype(object),
+        )
 
-    def tree(self, smoothing: float = 0.0) -> Tree:
+    def tree(self, smoothing: Array) -> Tree:
         """The finished form of an arranged draft."""
         nodes = self.nodes
         kind = nodes["kind"].astype(np.int8)

@@ -18,6 +18,10 @@ from c45_polars.team import Team
 
 _MANY_CATEGORIES = 0.3  # of the training weight; such an attribute's gain stays out of the average
 MOST_GROUPS = 256  # at a node with more categories than this, similar ones are pooled before grouping
+_C50_GROUPS = (
+    12  # C50Classifier pools sooner: it costs no accuracy, and grouping takes no longer than counting
+)
+_C50_CASES_PER_CLASS = (20, 100)  # over this range, the cost of naming an attribute replaces the average gain
 _SPLITS = {"multiway": layout.EACH, "subset": layout.SUBSETS, "binary": layout.ONE_AGAINST_REST}
 _BLOCK_FLOATS = 2**17
 
@@ -29,7 +33,8 @@ class Tuning:
     panel_cells: int = 2**15  # count tables that are filled together; at most 2^16
     rows_per_value: int = 8  # a number with fewer rows for each distinct value is listed, not counted
     shares: int = 32  # a node with more than this fraction of the cases is worked on by all threads
-    least_shared: int = 100_000  # cases times attributes
+    least_shared: int = 250_000  # cases times attributes
+    least_pruned_apart: int = 15_000  # cases
     step: int = 5_000_000  # cases times attributes that a kernel sees before it pauses
 
 
@@ -47,20 +52,27 @@ def enlarged(array: Array, needed: int, used: int) -> Array:
     return larger
 
 
-def settings_for(options: Options, declared_classes: int) -> Array:
+def settings_for(options: Options, table: Table) -> Array:
     settings = np.zeros(1, SETTINGS)
     own = settings[0]
     own.min_cases, own.by_ratio = options.min_cases, options.criterion == "gain_ratio"
     own.penalty, own.null_branch = options.threshold_penalty, options.missing == "branch"
     own.categorical_split, own.most_groups = _SPLITS[options.categorical_split], 0
     if own.categorical_split == layout.SUBSETS:
-        own.most_groups = MOST_GROUPS
+        own.most_groups = _C50_GROUPS if options.learner == "c50" else MOST_GROUPS
+    own.average_share, own.confidence = 1.0, options.confidence
+    if options.learner == "c50":
+        own.frugal = True
+        own.confidence /= (
+            1 if options.rules or options.trials > 1 else 2
+        )  # a lone tree gains from being smaller
+        own.average_share = np.interp(table.weights.sum() / len(table.classes), _C50_CASES_PER_CLASS, [1, 0])
     own.costed = bool(options.attribute_costs)
-    own.declared_classes = declared_classes
+    own.declared_classes = table.declared_classes
     own.max_depth = (
         layout.ABOVE_ALL if options.max_depth is None else min(options.max_depth, layout.ABOVE_ALL)
     )
-    own.confidence, own.z = options.confidence, deviations(options.confidence)
+    own.z = deviations(own.confidence)
     own.prune, own.raising = options.pruning == "error", options.subtree_raising
     return settings
 
@@ -69,37 +81,38 @@ class Engine:
     def __init__(self, table: Table, options: Options, team: Team, progress: Progress) -> None:
         self.table, self.options, self.team, self.progress = table, options, team, progress
         self.tuning = TUNING
-        self.settings = settings_for(options, table.declared_classes)
+        self.settings = settings_for(options, table)
         self.class_count = len(table.classes)
-        self._own = threading.local()
         costs = options.attribute_costs or {}
         self.prices = (
             np.array([costs.get(a.name, 0) + 1.0 for a in table.attributes]) ** options.attribute_cost_weight
         )
-        self._lay_out(table)
+        self.use_only(np.arange(len(table.attributes)))
 
-    def _lay_out(self, table: Table) -> None:
-        columns, rows = table.codes.shape
+    def use_only(self, used: Array) -> None:
+        """Lay these columns out for the kernels."""
+        table, rows, self._own = self.table, len(self.table.labels), threading.local()
+        in_use = np.isin(np.arange(len(table.codes)), used)
         values = table.value_counts
         ordered = np.array([a.categories is None or a.ordered for a in table.attributes])
         class_bits = (self.class_count - 1).bit_length()
         sizes = (values + 1) << class_bits
         few = ~ordered | (values * self.tuning.rows_per_value <= rows)
-        counted = few & (sizes <= self.tuning.panel_cells)
-        self.listed = np.flatnonzero(~counted)
+        counted = in_use & few & (sizes <= self.tuning.panel_cells)
+        self.listed = np.flatnonzero(in_use & ~counted)
         order = np.concatenate([np.flatnonzero(counted), self.listed])
 
         averaged = ordered | (values < _MANY_CATEGORIES * table.weights.sum())
         grouping = self.settings[0].categorical_split == layout.SUBSETS
         leaving_out = self.options.categorical_split == "multiway" and self.options.learner != "id3"
         members = np.where(~ordered & grouping, values + 2, 2)
-        attributes = np.zeros(columns, ATTRIBUTE)
+        attributes = np.zeros(len(used), ATTRIBUTE)
         attributes["column"], attributes["values"], attributes["ordered"] = (
             order,
             values[order],
             ordered[order],
         )
-        attributes["averaged"] = averaged[order] | (not (leaving_out and averaged.any()))
+        attributes["averaged"] = averaged[order] | (not (leaving_out and averaged[used].any()))
         attributes["first_member"] = (np.cumsum(members) - members)[order]
         self.members = int(members.sum())
         self.most_branches = int(values[~ordered].max(initial=0)) + 4
@@ -129,7 +142,7 @@ class Engine:
             np.empty(cases, np.uint16),
             np.empty(self.class_count, np.uint16),
             np.empty(self.class_count),
-            np.zeros(len(self.data.attributes), OFFER),
+            np.zeros(len(self.table.codes), OFFER),
             np.empty((self.members, 2), np.int32),
         )
 

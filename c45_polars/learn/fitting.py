@@ -5,14 +5,19 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
 
+import numpy as np
+
+from c45_kernels.buffers import Cases
 from c45_kernels.layout import Array
 from c45_polars.data.lowering import Examples, lower
+from c45_polars.learn.boosting import boost
+from c45_polars.learn.costs import class_tilt, cost_matrix, untilted
 from c45_polars.learn.engine import Engine
+from c45_polars.learn.members import learn_member
 from c45_polars.learn.options import Options
 from c45_polars.learn.progress import Progress, compile_notice, wanted
-from c45_polars.learn.rule_list import learn_rule_list
-from c45_polars.learn.tree import learn_tree, smoothing_of
-from c45_polars.model.model import Model
+from c45_polars.learn.winnowing import winnow
+from c45_polars.model.model import Member, Model
 from c45_polars.team import Team, thread_count
 
 _UNBALANCED = 0.75
@@ -35,17 +40,33 @@ def _warn_of_rare_classes(counts: Array) -> None:
         )
 
 
+def _learn(engine: Engine, costs: Array | None) -> tuple[list[Member], list[int], str | None]:
+    """The members, the winnowed attributes and why boosting stopped."""
+    cases, labels, options = engine.all_cases(), engine.table.labels, engine.options
+    tilt = None if costs is None else class_tilt(costs, np.bincount(labels, cases.weights))
+    if tilt is not None:
+        cases = Cases(cases.rows, cases.weights * tilt[labels])
+    winnowed = winnow(engine, cases) if options.winnow else []
+    members, stopped = (
+        boost(engine, cases) if options.trials > 1 else ([learn_member(engine, cases).member], None)
+    )
+    return (
+        [member if tilt is None else untilted(member, tilt) for member in members],
+        winnowed,
+        stopped,
+    )
+
+
 def fit_model(examples: Examples, options: Options) -> Model:
+    costs = cost_matrix(options.costs, examples.classes) if options.costs else None
     with engine_for(examples, options) as engine:
-        cases = engine.all_cases()
-        draft = learn_tree(engine, cases)
-        rules = options.learner == "rules"
-        members, votes = (
-            [learn_rule_list(engine, draft, cases) if rules else draft.tree(smoothing_of(engine))],
-            [1.0],
+        members, winnowed, stopped = _learn(engine, costs)
+    if stopped:
+        warnings.warn(
+            f"boosting stopped with {len(members)} of {options.trials} trials: {stopped}", stacklevel=2
         )
-    if options.pruning == "error" and options.max_depth != 0 and len(draft.nodes) == 1:
-        _warn_of_rare_classes(draft.counts[0])
+    if options.pruning == "error" and options.max_depth != 0 and len(members[0].counts) == 1:
+        _warn_of_rare_classes(members[0].counts[0])
     # The categories of an untested attribute, perhaps a million names, are of no use to the model.
     tested = {attribute for member in members for attribute in member.tests()}
     attributes = [
@@ -53,5 +74,14 @@ def fit_model(examples: Examples, options: Options) -> Model:
         for index, a in enumerate(engine.table.attributes)
     ]
     return Model(
-        examples.inputs, examples.named, attributes, examples.target, examples.classes, members, votes
+        examples.inputs,
+        examples.named,
+        attributes,
+        examples.target,
+        examples.classes,
+        np.bincount(examples.labels, examples.weights),
+        members,
+        costs,
+        tuple(examples.names[column] for column in winnowed),
+        stopped,
     )

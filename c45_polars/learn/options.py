@@ -9,6 +9,7 @@ import numpy as np
 
 from c45_polars.data.lowering import Roles
 
+MOST_TRIALS = 1000
 Rule = tuple[Callable[[Any], bool], str]
 
 
@@ -30,6 +31,10 @@ def _optional(rule: Rule) -> Rule:
 
 def _amounts(value: Any) -> bool:
     return isinstance(value, Mapping) and all(_number(amount) and amount >= 0 for amount in value.values())
+
+
+def _pair_amounts(value: Any) -> bool:
+    return _amounts(value) and all(isinstance(key, tuple) and len(key) == 2 for key in value)
 
 
 def _names(value: Any) -> bool:
@@ -65,7 +70,9 @@ _RULES: dict[str, Rule] = {
     "threshold_penalty": _FLAG,
     "missing": _one_of("distribute", "branch"),
     "ordered": _optional((_orders, "{column: [levels, lowest first]} or a list of Enum columns")),
-    "laplace": _FLAG,
+    **dict.fromkeys(("laplace", "normalize_weights", "rules", "winnow", "global_pruning"), _FLAG),
+    "trials": (lambda v: _whole(v) and 1 <= v <= MOST_TRIALS, f"a whole number from 1 to {MOST_TRIALS}"),
+    "costs": _optional((_pair_amounts, "{(actual, predicted): cost} with no negative cost")),
     "attribute_costs": _optional((_amounts, "{column: cost} with no negative cost")),
     "attribute_cost_weight": (lambda v: _number(v) and 0 <= v <= 1, "a number from 0 to 1"),
     "random_state": _optional((lambda v: _whole(v) and v >= 0, "a whole number, 0 or more")),
@@ -88,6 +95,11 @@ class Options(Roles):
     threshold_penalty: bool = True
     missing: str = "distribute"
     laplace: bool = False
+    costs: Mapping[tuple[Any, Any], float] | None = None
+    rules: bool = False
+    trials: int = 1
+    winnow: bool = False
+    global_pruning: bool = False
     attribute_cost_weight: float = 1.0
     random_state: int | None = 0
     n_jobs: int | None = None

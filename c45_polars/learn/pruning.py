@@ -140,7 +140,14 @@ def prune_nodes(
     spare = len(nodes) + _SPARE
     while True:
         engine.progress.start("Pruning", cases.weights.sum())
-        tree = SharedTree(engine, settings, nodes, members, spare, engine.shared_from(size))
+        tree = SharedTree(
+            engine,
+            settings,
+            nodes,
+            members,
+            spare,
+            max(size // engine.tuning.shares, engine.tuning.least_pruned_apart),
+        )
         frames = np.zeros(1, FRAME)
         frames[0].step, frames[0].end, frames[0].top = ENTER, size, size
         Pruner(tree, frames, stack_of(cases, 3 * size, size)).run()

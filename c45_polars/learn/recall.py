@@ -6,6 +6,7 @@ from typing import TypeVar
 import numpy as np
 
 from c45_kernels.layout import Array
+from c45_kernels.routing import add_shares
 from c45_polars.learn.engine import Engine
 from c45_polars.model.model import Member
 
@@ -42,6 +43,18 @@ def recall(
         return use(own, visitor(values))
 
     return engine.team.map(block, range(0, len(rows), size))
+
+
+def recalled_shares(engine: Engine, member: Member, rows: Array, hidden: Iterable[int] = ()) -> Array:
+    """The class probabilities of these training rows."""
+
+    def summed(own: Array, visits: Iterator[Array]) -> Array:
+        result = np.zeros((len(own), engine.class_count))
+        for found in visits:
+            add_shares(found, member.shares, 1.0, result)
+        return result
+
+    return np.concatenate(recall(engine, member, rows, summed, hidden))
 
 
 def stratified(labels: Array, folds: int, seed: int | None) -> Array:

@@ -60,5 +60,10 @@ def learn_rule_list(engine: Engine, draft: Draft, cases: Cases) -> RuleSet:
     np.add.at(counts, (first, bitsets.labels), bitsets.weights)
     confidence = np.append(1 - candidates.rates[order], (counts[-1, default] + 1) / (counts[-1].sum() + 2))
     return RuleSet(
-        with_values(draft, [candidates.conditions[rule] for rule in order]), labels, counts, confidence, True
+        with_values(draft, [candidates.conditions[rule] for rule in order]),
+        labels,
+        counts,
+        confidence,
+        True,
+        np.zeros(engine.class_count),
     )

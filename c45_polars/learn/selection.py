@@ -1,5 +1,6 @@
 """Searching, class by class, for the rules of least description length."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -10,8 +11,9 @@ from c45_kernels.selecting import TOTALS, Subset, toggle
 from c45_polars.learn.candidates import Bitsets, Candidates
 
 _EXHAUSTIVE = 10  # up to this many rules, every subset is tried
+_STARTS = 11  # with more, the search climbs from random subsets of 0%, 10%, ... 100% of them
 _ONE_AT_A_TIME = 300  # with more rules, a step also takes the moves that are nearly as good as the best
-_NEARLY = 0.7
+_NEARLY = 0.5
 _LEAST_SAVING = 1e-6  # bits
 
 
@@ -40,19 +42,24 @@ class _Search:
         return 0.0, (best >> np.arange(len(self.subset.chosen))) & 1 > 0
 
     def climb(self, start: Array) -> tuple[float, Array]:
-        every = np.arange(len(self.subset.chosen))
-        self.toggle(start)
-        while (savings := self.toggle(every, np.inf).round(7)).max() > _LEAST_SAVING:
-            least = max(savings.max() * _NEARLY, _LEAST_SAVING)
-            moves = np.argsort(-savings, kind="stable")[
-                : 1 if len(every) <= _ONE_AT_A_TIME else (savings >= least).sum()
-            ]
-            self.toggle(moves, least * _NEARLY)
+        climb(self.toggle, len(self.subset.chosen), start)
         return self.subset.totals[0].length, self.subset.chosen
 
 
-def select_rules(bitsets: Bitsets, candidates: Candidates, starts: int = 11) -> Array:
-    """The chosen candidates. Large classes climb from `starts` random subsets, from none of their rules to all."""
+def climb(toggle: Callable[[Array, float], Array], count: int, start: Array) -> None:
+    """From the rules `start`, add or drop the rule that saves most, until none saves anything."""
+    every = np.arange(count)
+    toggle(start, -np.inf)
+    while (savings := toggle(every, np.inf).round(7)).max(initial=0) > _LEAST_SAVING:
+        least = max(savings.max() * _NEARLY, _LEAST_SAVING)
+        moves = np.argsort(-savings, kind="stable")[
+            : 1 if count <= _ONE_AT_A_TIME else (savings >= least).sum()
+        ]
+        toggle(moves, least * _NEARLY)
+
+
+def select_rules(bitsets: Bitsets, candidates: Candidates) -> Array:
+    """The chosen candidates."""
     engine, rng = bitsets.engine, np.random.default_rng(bitsets.engine.options.random_state)
     chosen = np.zeros(len(candidates.labels), np.bool_)
     engine.progress.start("Selecting rules", len(chosen))
@@ -67,7 +74,7 @@ def select_rules(bitsets: Bitsets, candidates: Candidates, starts: int = 11) -> 
             found = [search().try_all()]
         else:
             subsets = [
-                rng.permutation(len(own))[: round(share * len(own))] for share in np.linspace(0, 1, starts)
+                rng.permutation(len(own))[: round(share * len(own))] for share in np.linspace(0, 1, _STARTS)
             ]
             found = engine.team.map(lambda start, search=search: search().climb(start), subsets)  # type: ignore[misc]
         chosen[own] = min(found, key=lambda result: round(result[0], 6))[1]

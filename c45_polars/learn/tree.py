@@ -24,9 +24,3 @@ def learn_tree(engine: Engine, cases: Cases) -> Draft:
     if options.pruning == "reduced_error":
         return trimming.prune_on_held_out(engine, draft, held)
     return trimming.prune_for_probabilities(engine, draft) if options.pruning == "probability" else draft
-
-
-def smoothing_of(engine: Engine) -> float:
-    if engine.options.laplace:
-        return 1.0
-    return trimming.prior_weight(engine.class_count) if engine.options.pruning == "probability" else 0.0

@@ -82,3 +82,34 @@ def prune_for_probabilities(engine: Engine, draft: Draft) -> Draft:
         + np.select([kind == CUT, kind == GROUPS], [choice, grouping])
     )
     return draft.cut_back(cheapest(draft, -likelihood / math.log(2), of_test))
+
+
+def prune_globally(draft: Draft, within_error: bool, most_leaves: float) -> Draft:
+    """Cut the subtree that adds the fewest training errors for each leaf that it removes, again and again.
+
+    It goes on until at most `most_leaves` are left and, if `within_error`, for as long as the added errors
+    stay within one standard error of the tree's.
+    """
+    parent, cut = draft.nodes["parent"].tolist(), draft.nodes["kind"] == LEAF
+    as_leaf = draft.counts.sum(axis=1) - draft.counts.max(axis=1)
+    errors, removable = draft.summed_up(as_leaf * cut), draft.summed_up(cut) - 1
+    allowance = (
+        math.sqrt(max(0, errors[0] * (1 - errors[0] / draft.counts[0].sum()))) if within_error else -1.0
+    )
+    added = as_leaf - errors
+    price = np.where(cut, np.inf, (added / removable.clip(1)).round(9))
+    while price[node := len(price) - 1 - int(price[::-1].argmin())] < np.inf:  # among equals, the deepest
+        price[node], above = np.inf, [node]
+        while above[-1] and not cut[above[-1]]:
+            above.append(parent[above[-1]])
+        if cut[above[-1]]:  # it went with an ancestor
+            continue
+        allowance -= added[node]
+        if allowance < -TIE and removable[0] < most_leaves:
+            break
+        cut[node], above = True, above[1:]
+        added[above] -= added[node]
+        removable[above] -= removable[node]
+        price[above] = (added[above] / removable[above]).round(9)
+        removable[node] = 0
+    return draft.cut_back(cut)

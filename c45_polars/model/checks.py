@@ -9,7 +9,7 @@ from c45_kernels.layout import Array
 from c45_polars.data.schema import Attribute, Number, from_stored
 
 Value = TypeVar("Value")
-_HEAVIEST = 1e18
+_HEAVIEST = 1e300
 
 
 class DamagedError(ValueError):
@@ -47,9 +47,15 @@ def integers(data: dict[str, Any], key: str, low: int, high: int, length: int | 
     return np.array(values, np.int64)
 
 
-def weight(value: Any, what: str) -> float:
-    expect(0 <= from_json_number(value) < _HEAVIEST, f"{what} is out of range")
-    return float(value)
+def weights(data: dict[str, Any], key: str, length: int) -> Array:
+    """A list of numbers that are not negative."""
+    values = of_type(data[key], list, key)
+    expect(
+        len(values) == length and set(map(type, values)) <= {int, float}, f"{key} must hold {length} numbers"
+    )
+    array = np.array(values, np.float64)
+    expect(((array >= 0) & (array <= _HEAVIEST)).all(), f"{key} is out of range")
+    return array
 
 
 def write_counts(counts: Array) -> dict[str, Any]:
@@ -60,12 +66,7 @@ def write_counts(counts: Array) -> dict[str, Any]:
 def read_counts(data: Any, rows: int, classes: int) -> Array:
     row = integers(data, "row", 0, rows)
     column = integers(data, "class", 0, classes, len(row))
-    weights = of_type(data["weight"], list, "weight")
-    expect(
-        len(weights) == len(row) and set(map(type, weights)) <= {int, float}, "weight must hold a number each"
-    )
-    values = np.array(weights, np.float64)
-    expect(((values > 0) & (values < _HEAVIEST)).all(), "a class weight is not a positive number")
+    values = weights(data, "weight", len(row))
     expect((np.diff(row * classes + column) > 0).all(), "class weights are out of order")
     counts = np.zeros((rows, classes))
     counts[row, column] = values

@@ -1,7 +1,6 @@
 """The model file. docs/model-file.md describes the format."""
 
 import json
-import math
 import os
 from pathlib import Path
 from typing import Any
@@ -18,6 +17,7 @@ from c45_polars.model.checks import (
     from_json_number,
     of_type,
     to_json_number,
+    weights,
 )
 from c45_polars.model.model import Member, Model
 from c45_polars.model.rules_file import read_rules, write_rules
@@ -79,10 +79,11 @@ def write_model(path: str | os.PathLike[str], model: Model, learner: str, parame
             _write_column(a.name, a.dtype, a.categories) | ({"ordered": True} if a.ordered else {})
             for a in model.attributes
         ],
-        "members": [
-            {"vote": vote} | (write_tree(member) if isinstance(member, Tree) else write_rules(member))
-            for member, vote in zip(model.members, model.votes, strict=True)
-        ],
+        "class_weights": model.class_weights.tolist(),
+        "costs": None if model.costs is None else model.costs.ravel().tolist(),
+        "winnowed": model.winnowed,
+        "stopped": model.stopped,
+        "members": [write_tree(m) if isinstance(m, Tree) else write_rules(m) for m in model.members],
     }
     lines = (
         f"{json.dumps(key)}:{json.dumps(value, separators=(',', ':'), allow_nan=False)}"
@@ -113,11 +114,27 @@ def _model(content: dict[str, Any]) -> Model:
     if classes is None or not 0 < len(classes) <= MOST_CLASSES:
         raise DamagedError("the target has no classes, or too many")
     listed = of_type(content["members"], list, "members")
-    votes = [float(from_json_number(data["vote"])) for data in listed]
-    expect(bool(votes) and min(votes) > 0 and math.isfinite(sum(votes)), "members need positive votes")
+    expect(len({data["kind"] for data in listed}) == 1, "there must be members, all of one kind")
     members = [_read_member(data, attributes, len(classes)) for data in listed]
+    class_weights, costs = weights(content, "class_weights", len(classes)), None
+    expect(class_weights.all(), "a class has no weight")
+    if content["costs"] is not None:
+        costs = weights(content, "costs", len(classes) ** 2).reshape(len(classes), -1)
+    winnowed = tuple(of_type(content["winnowed"], list, "winnowed"))
+    expect(set(winnowed) <= names, "a winnowed attribute is not among the attributes")
+    stopped = None if content["stopped"] is None else of_type(content["stopped"], str, "stopped")
+    named = of_type(content["named"], bool, "named")
     return Model(
-        inputs, of_type(content["named"], bool, "named"), attributes, target.name, classes, members, votes
+        inputs,
+        named,
+        attributes,
+        target.name,
+        classes,
+        class_weights,
+        members,
+        costs,
+        winnowed,
+        stopped,
     )
 
 

@@ -23,8 +23,11 @@ class Model:
     attributes: list[Attribute]
     target: str
     classes: pl.Series  # in the order that settles ties
-    members: list[Member]
-    votes: list[float]  # each member's weight
+    class_weights: Array  # in the training data
+    members: list[Member]  # each has one vote
+    costs: Array | None = None  # [actual, predicted]
+    winnowed: tuple[str, ...] = ()
+    stopped: str | None = None  # why boosting stopped early
 
     @cached_property
     def labels(self) -> list[object]:
@@ -53,19 +56,42 @@ class Model:
     def size(self) -> int:
         return sum(member.size for member in self.members)
 
+    @cached_property
+    def scaled_costs(self) -> Array:
+        """At most 1, so that ties are the same in any currency."""
+        assert self.costs is not None
+        return np.asarray(self.costs / (self.costs.max() or 1))
+
+    @cached_property
+    def prior(self) -> Array:
+        """The classes' shares in the training data."""
+        return np.asarray(self.class_weights / self.class_weights.sum())
+
     def scores(self, probabilities: Array) -> Array:
         """For each row and class, what `predict` takes the highest of."""
-        return probabilities
+        return (
+            probabilities if self.costs is None else -np.einsum("ra,ap->rp", probabilities, self.scaled_costs)
+        )
 
     def choose(self, probabilities: Array) -> Array:
         """The class of each row of probabilities."""
         return first_highest(self.scores(probabilities))
 
+    def verdicts(self, member: Member) -> tuple[Array, Array]:
+        """The class that each node or rule would predict alone, and its confidence in that class."""
+        labels = self.choose(member.shares)
+        own = (np.arange(len(labels)), labels)
+        if isinstance(member, Tree):
+            return labels, member.shares[own]
+        return labels, member.confidence if self.costs is None else (member.counts[own] + 1) / (
+            member.weight + 2
+        )
+
     def importances(self) -> Array:
         """One for each input column. They sum to 1 unless nothing is tested."""
         total = np.zeros(len(self.attributes))
-        for member, vote in zip(self.members, self.votes, strict=True):
+        for member in self.members:
             own = member.importances(len(total))
-            total += vote * own / (own.sum() or 1)
+            total += own / (own.sum() or 1)
         by_name = dict(zip((a.name for a in self.attributes), total / (total.sum() or 1), strict=True))
         return np.array([by_name.get(name, 0.0) for name in self.inputs])

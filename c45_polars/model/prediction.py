@@ -1,6 +1,7 @@
 """Prediction. Probabilities, classes and explanations all come from the same visits."""
 
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -71,15 +72,19 @@ def read_batch(model: Model, source: Source, unseen: str, n_jobs: int | None) ->
     return Batch(model, columns, rows, threads)
 
 
-def _block_probabilities(batch: Batch, block: slice, team: Team) -> Array:
+def _running_sums(batch: Batch, block: slice, team: Team) -> Iterator[Array]:
+    """One array of probabilities, after each member has added its part."""
     model, values = batch.model, batch.values(block)
     result = np.zeros((values.shape[1], len(model.labels)))
-    total = sum(model.votes)
-    for member, visitor, vote in zip(model.members, model.visitors, model.votes, strict=True):
+    for member, visitor in zip(model.members, model.visitors, strict=True):
         for found in visitor(values):
             team.check()
-            add_shares(found, member.shares, vote / total, result)
-    return result
+            add_shares(found, member.shares, 1 / len(model.members), result)
+        yield result
+
+
+def _block_probabilities(batch: Batch, block: slice, team: Team) -> Array:
+    return list(_running_sums(batch, block, team))[-1]
 
 
 def probabilities(batch: Batch) -> Array:
@@ -100,6 +105,20 @@ def classes(batch: Batch) -> Array:
 
     def fill(block: slice) -> None:
         first_best(batch.model.scores(_block_probabilities(batch, block, team)), result[block])
+
+    with _team(batch) as team:
+        team.map(fill, batch.blocks())
+    return result
+
+
+def staged_classes(batch: Batch) -> Array:
+    """[members, rows]: each row's class by the first member, the first two, and so on."""
+    model = batch.model
+    result = np.empty((len(model.members), batch.rows), np.uint16)
+
+    def fill(block: slice) -> None:
+        for stage, summed in enumerate(_running_sums(batch, block, team)):
+            result[stage, block] = model.choose(summed * (len(model.members) / (stage + 1)))
 
     with _team(batch) as team:
         team.map(fill, batch.blocks())

@@ -24,7 +24,7 @@ class RuleSet:
     counts: Array  # the training cases that each rule classifies (ordered) or covers (voting)
     confidence: Array
     ordered: bool
-    smoothing: float = 0.0
+    smoothing: Array  # added to each class's weight
 
     @cached_property
     def weight(self) -> Array:

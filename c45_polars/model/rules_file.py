@@ -33,7 +33,7 @@ def _read_condition(data: Any, attributes: list[Attribute]) -> Condition:
 def write_rules(rules: RuleSet) -> dict[str, Any]:
     return {
         "kind": "ordered rules" if rules.ordered else "voting rules",
-        "smoothing": rules.smoothing,
+        "smoothing": rules.smoothing.tolist(),
         "conditions": [list(map(_write_condition, rule)) for rule in rules.conditions],
         "labels": rules.labels.tolist(),
         "confidence": rules.confidence.tolist(),
@@ -48,15 +48,11 @@ def read_rules(data: Any, attributes: list[Attribute], classes: int) -> RuleSet:
     ]
     expect(all(conditions), "a rule has no condition")
     size = len(conditions) + 1
-    confidence = np.array(
-        [checks.weight(c, "confidence") for c in of_type(data["confidence"], list, "confidence")]
-    )
-    expect(
-        len(confidence) == size and ((confidence > 0) & (confidence <= 1)).all(), "confidence is out of range"
-    )
+    confidence = checks.weights(data, "confidence", size)
+    expect(((confidence > 0) & (confidence <= 1)).all(), "confidence is out of range")
     labels, counts = (
         integers(data, "labels", 0, classes, size),
         checks.read_counts(data["counts"], size, classes),
     )
-    smoothing = checks.weight(data["smoothing"], "smoothing")
+    smoothing = checks.weights(data, "smoothing", classes)
     return RuleSet(conditions, labels, counts, confidence, data["kind"] == "ordered rules", smoothing)

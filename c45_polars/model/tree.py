@@ -40,7 +40,7 @@ class Tree:
     members: (
         Array  # [., 3] sorted (node, code, outcome) of GROUPS tests; other categories take the next outcome
     )
-    smoothing: float = 0.0  # added to each class's weight
+    smoothing: Array  # added to each class's weight
 
     @cached_property
     def first_child(self) -> Array:
@@ -53,7 +53,7 @@ class Tree:
 
     @cached_property
     def shares(self) -> Array:
-        total = self.weight + self.smoothing * self.counts.shape[1]
+        total = self.weight + self.smoothing.sum()
         return np.asarray((self.counts + self.smoothing) / total[:, None])
 
     @property

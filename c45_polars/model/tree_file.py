@@ -17,7 +17,7 @@ _MEMBER_KEYS = ("node", "category", "outcome")
 def write_tree(tree: Tree) -> dict[str, Any]:
     return {
         "kind": "tree",
-        "smoothing": tree.smoothing,
+        "smoothing": tree.smoothing.tolist(),
         "test": [_TESTS[kind] for kind in tree.kind.tolist()],
         "attribute": tree.attribute.tolist(),
         "parent": tree.parent.tolist(),
@@ -79,7 +79,7 @@ def read_tree(data: Any, attributes: list[Attribute], classes: int) -> Tree:
     expect(
         np.allclose(summed[~leaf], counts[~leaf], 1e-6, 1e-6), "a node's class weights are not its children's"
     )
-    smoothing = checks.weight(data["smoothing"], "smoothing")
+    smoothing = checks.weights(data, "smoothing", classes)
     return Tree(
         kind, attribute, threshold, parent, outcome, counts, np.column_stack([node, code, group]), smoothing
     )

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from c45_kernels.layout import Array, record
 
 # The node being scored.
-SUMMARY = record(start="i8", end="i8", weight="f8", classes="i8", whole="?")
+SUMMARY = record(start="i8", end="i8", weight="f8", classes="i8", whole="?", withheld="f8", seed="i8")
 
 # One branch of a divided node. Branch 0 holds the cases that are spread over all the others.
 BRANCH = record(

@@ -1,11 +1,12 @@
 """The choice among the attributes' offers."""
 
 from c45_kernels.compiler import inner
+from c45_kernels.entropy import log2
 from c45_kernels.layout import EPSILON, LEAF, NONE, TIE, Array, Record
 
 
 @inner
-def choose(offers: Array, settings: Record) -> int:
+def choose(offers: Array, settings: Record, node_weight: float) -> int:
     """The column with the best offer, or NONE."""
     total, count = 0.0, 0
     for offer in offers:
@@ -14,7 +15,8 @@ def choose(offers: Array, settings: Record) -> int:
             count += 1
     if count == 0:
         return NONE
-    least_gain = total / count - EPSILON
+    naming = 0.9 * log2(float(count)) / node_weight
+    least_gain = settings.average_share * (total / count - EPSILON) + (1 - settings.average_share) * naming
     best, best_worth = NONE, -1.0
     for column in range(len(offers)):
         offer = offers[column]
@@ -25,7 +27,12 @@ def choose(offers: Array, settings: Record) -> int:
             if offer.gain < least_gain - TIE or offer.split_info <= EPSILON:
                 continue
             worth /= offer.split_info
-        if worth > best_worth + TIE:
+        close = settings.frugal and best != NONE and abs(worth - best_worth) <= 0.001 * best_worth
+        if (
+            offer.branches < offers[best].branches
+            if close and offer.branches != offers[best].branches
+            else worth > best_worth + TIE
+        ):
             best, best_worth = column, worth
     return best
 

@@ -1,9 +1,7 @@
 """Turning a column of 64-bit keys into codes."""
 
 from c45_kernels.compiler import kernel
-from c45_kernels.layout import NONE, Array, int64, uint32, uint64
-
-_SCATTER = uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio
+from c45_kernels.layout import NONE, SCATTER, Array, int64, uint32, uint64
 
 
 @kernel
@@ -20,7 +18,7 @@ def number_distinct(keys: Array, known: Array, slots: Array, first_rows: Array, 
             codes[row] = 0
             continue
         key = keys[row]
-        slot = int64((uint64(key ^ (key >> 32)) * _SCATTER) >> uint64(40)) & last_slot
+        slot = int64((uint64(key ^ (key >> 32)) * SCATTER) >> uint64(40)) & last_slot
         while slots[slot, 0] != key and slots[slot, 1]:
             slot = (slot + 1) & last_slot
         if not slots[slot, 1]:

@@ -1,7 +1,7 @@
 """Merging categories into groups, greedily, as C4.5's -s option does."""
 
 from c45_kernels.compiler import inner
-from c45_kernels.entropy import info, xlogx
+from c45_kernels.entropy import info, log2, xlogx
 from c45_kernels.layout import EPSILON, GROUPS, LEAF, NONE, TIE, Array, Record, int64, record
 
 # Element i serves both slot i (`slotted`) and the group that started in slot i (the other fields).
@@ -187,6 +187,9 @@ def offer_groups(
         for slot in range(count):
             _price_merge(groups, table, class_count, a, groups[slot].slotted, pairs)
 
+    if settings.frugal and count > 1:
+        offer.gain -= (listed - count) * log2(float(count)) * scale
+        worth = offer.gain
     offer.kind = GROUPS if worth > TIE and large >= 2 else LEAF
     offer.members, offer.rest, offer.branches = listed, count + 1, count
     for slot in range(count):

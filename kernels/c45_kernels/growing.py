@@ -25,7 +25,7 @@ from c45_kernels.lists import divide_list
 from c45_kernels.scoring import score_attributes
 
 # A waiting node. Once it has a test, `branch` is the first whose child is still to be made.
-FRAME = record(node="i8", start="i8", end="i8", depth="i8", branch="i8")
+FRAME = record(node="i8", start="i8", end="i8", depth="i8", branch="i8", again="i8")
 
 STATE = record(
     frames="i8",
@@ -61,6 +61,8 @@ def _settle(data: Data, settings: Record, growth: Growth, cases: Cases, tally: T
     frame = growth.frames[state.frames - 1]
     node = growth.nodes[frame.node]
     summary.start, summary.end = frame.start, frame.end
+    summary.withheld = 0.0 if frame.again else settings.withheld
+    summary.seed = settings.trial + (frame.depth << 12) + (node.outcome << 32)
     if frame.branch:
         return False
     heaviest = tally_classes(
@@ -80,7 +82,7 @@ def _take_offer(settings: Record, growth: Growth, tally: Tally, node: Record) ->
     if settings.costed:
         column = choose_by_cost(tally.offers, growth.prices[0], growth.nodes, node.parent, growth.prices[1])
     else:
-        column = choose(tally.offers, settings)
+        column = choose(tally.offers, settings, node.weight)
     if column == NONE:
         return False
     state, offer = growth.state[0], tally.offers[column]
@@ -113,6 +115,9 @@ def _split(
     state.first_branch = state.last_branch = 0
     if not frame.branch:
         if not _take_offer(settings, growth, tally, node):
+            if tally.summary[0].withheld:  # score the node again, with every attribute
+                frame.again = 1
+                return True
             state.frames -= 1
             state.settled += node.weight
             return True
@@ -172,7 +177,7 @@ def _split(
             top = copy_cases(rows, weights, spread.start, spread.start + spread.count, share, cases, top)
             waiting = growth.frames[state.frames]
             waiting.node, waiting.start, waiting.end = state.nodes, branch.target, top
-            waiting.depth, waiting.branch = depth + 1, 0
+            waiting.depth, waiting.branch, waiting.again = depth + 1, 0, 0
             state.frames += 1
         state.nodes += 1
     return True

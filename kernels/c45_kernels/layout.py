@@ -28,6 +28,7 @@ uint64: Callable[[Any], int] = np.uint64  # type: ignore[assignment]
 TIE = 1e-9  # scores or weights this close are equal, so that the order of a sum decides nothing
 EPSILON = 1e-3  # C4.5's margin on the average gain, the split information and the collapse
 
+SCATTER = uint64(0x9E3779B97F4A7C15)  # for hashing: 2^64 over the golden ratio
 NONE = -1  # no node, attribute or position
 ABOVE_ALL = 2**31 - 1  # a cut that no code exceeds
 
@@ -56,6 +57,10 @@ SETTINGS = record(
     penalty="?",  # charge a numeric test for the choice of its cut
     null_branch="?",  # unknown is an outcome; else such cases are spread over the branches
     costed="?",  # choose by attribute cost
+    frugal="?",  # C50Classifier: a grouping pays for the bits that state it, and near ties go to fewer branches
+    average_share="f8",  # of the least gain to qualify; the rest is the cost of naming the attribute
+    withheld="f8",  # share of the attributes that each node passes over, so that boosted trees differ
+    trial="i8",
     categorical_split="i4",
     most_groups="i4",  # categories beyond this many are pooled before grouping
     declared_classes="i4",

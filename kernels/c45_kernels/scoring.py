@@ -14,11 +14,13 @@ from c45_kernels.layout import (
     LEAF,
     NONE,
     ONE_AGAINST_REST,
+    SCATTER,
     SUBSETS,
     TIE,
     Array,
     Data,
     Record,
+    uint64,
 )
 from c45_kernels.thresholds import best_cut
 
@@ -46,6 +48,15 @@ def _offer_null_branch(
             split_info,
             2,
         )
+
+
+@inner
+def _lot(seed: int, column: int) -> float:
+    """A number from 0 to 1 that looks random, and is the same on any thread."""
+    mixed = uint64(seed) * SCATTER + uint64(column)
+    for _ in range(2):
+        mixed = (mixed ^ (mixed >> uint64(31))) * SCATTER
+    return (mixed >> uint64(40)) / 2**24
 
 
 @inner
@@ -92,6 +103,10 @@ def score_attributes(
         else:
             entries = lists[attribute.column][summary.start : summary.end]
             classes, weights, whole = tally.classes, case_weights, summary.whole
+
+        if summary.withheld and _lot(summary.seed, attribute.column) < summary.withheld:
+            offer.kind = LEAF
+            continue
 
         for c in range(len(known)):
             known[c] = totals[c]

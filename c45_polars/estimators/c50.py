@@ -1,0 +1,60 @@
+"""What C5.0 added."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from c45_kernels.layout import Array
+from c45_polars.estimators.base import Estimator
+from c45_polars.model import prediction
+
+
+class C50Classifier(Estimator):
+    """A smaller tree in the manner of C5.0, or voting rules, with boosting and winnowing on request.
+
+    docs/parameters.md explains each parameter.
+    """
+
+    _learner = "c50"
+
+    def __init__(
+        self,
+        *,
+        rules: bool = False,
+        trials: int = 1,
+        winnow: bool = False,
+        global_pruning: bool = True,
+        criterion: str = "gain_ratio",
+        min_cases: float = 2,
+        confidence: float = 0.25,
+        pruning: str | None = "error",
+        subtree_raising: bool = True,
+        categorical_split: str = "subset",
+        threshold: str = "observed",
+        threshold_penalty: bool = True,
+        missing: str = "distribute",
+        unseen: str = "unknown",
+        categorical: Sequence[str] | None = None,
+        ignore: Sequence[str] | None = None,
+        ordered: Mapping[str, Sequence[Any]] | Sequence[str] | None = None,
+        max_depth: int | None = None,
+        laplace: bool = False,
+        class_weight: str | Mapping[Any, float] | None = None,
+        normalize_weights: bool = False,
+        costs: Mapping[tuple[Any, Any], float] | None = None,
+        attribute_costs: Mapping[str, float] | None = None,
+        attribute_cost_weight: float = 1.0,
+        n_jobs: int | None = None,
+        random_state: int | None = 0,
+        progress: bool | None = None,
+    ) -> None:
+        self._keep(locals())
+
+    @property
+    def winnowed_(self) -> list[str]:
+        """The attributes that winnowing dropped."""
+        return list(self._fitted.winnowed)
+
+    def staged_predict(self, X: Any) -> Iterator[Array]:
+        """The predictions after each trial."""
+        stages = prediction.staged_classes(self._batch(X))
+        return (self._labels.take(stage) for stage in stages)

@@ -1,0 +1,38 @@
+"""Misclassification costs."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from c45_kernels.layout import Array
+from c45_polars.data.target import class_index
+from c45_polars.model.model import Member
+from c45_polars.model.rules import RuleSet
+from c45_polars.model.tree import first_highest
+
+
+def cost_matrix(costs: Mapping[tuple[Any, Any], float], classes: pl.Series) -> Array:
+    """Rows are actual classes and columns predicted ones. An error that is not listed costs 1."""
+    matrix = 1 - np.eye(len(classes))
+    for (actual, predicted), cost in costs.items():
+        matrix[class_index(actual, classes, "costs"), class_index(predicted, classes, "costs")] = cost
+    return matrix
+
+
+def class_tilt(matrix: Array | None, totals: Array) -> Array | None:
+    """With two classes, factors on their weights under which the fewest errors are the least cost."""
+    if matrix is None or len(matrix) != 2:
+        return None
+    regret = matrix[[0, 1], [1, 0]] - matrix.diagonal()
+    return regret * totals.sum() / (regret @ totals) if (regret > 0).all() else None
+
+
+def untilted(member: Member, tilt: Array) -> Member:
+    """With the true class weights again, so that its probabilities are true."""
+    counts, smoothing = member.counts / tilt, member.smoothing / tilt
+    if isinstance(member, RuleSet):  # `labels` names the likeliest class, which need not be the cheapest
+        return replace(member, counts=counts, smoothing=smoothing, labels=first_highest(member.shares / tilt))
+    return replace(member, counts=counts, smoothing=smoothing)

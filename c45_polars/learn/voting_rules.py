@@ -1,0 +1,70 @@
+"""Unordered rules that vote."""
+
+import numpy as np
+
+from c45_kernels.buffers import Cases
+from c45_kernels.layout import NONE, Array
+from c45_kernels.voting import Poll, count_covered, toggle_votes
+from c45_polars.learn.candidates import Bitsets, Candidates, find_candidates, with_values
+from c45_polars.learn.draft import Draft
+from c45_polars.learn.engine import Engine
+from c45_polars.learn.rule_list import default_label
+from c45_polars.learn.selection import climb
+from c45_polars.model.rules import RuleSet
+
+_ERRORS_PER_BIT = 0.02  # what a rule must save to pay for stating it
+_TRACE = 1e-6  # the default's vote, which any rule outweighs
+
+
+def _default(bitsets: Bitsets, candidates: Candidates, chosen: Array) -> tuple[int, Array]:
+    uncovered = bitsets.first_two(candidates.covers, chosen)[0] == NONE
+    counts = np.bincount(bitsets.labels[uncovered], bitsets.weights[uncovered], len(bitsets.totals))
+    return default_label(bitsets, uncovered), counts
+
+
+def _choose(bitsets: Bitsets, candidates: Candidates, ballots: Array) -> Array:
+    """Start from all the candidates, then drop and add rules while the vote improves."""
+    start = np.arange(len(ballots))
+    default, _ = _default(bitsets, candidates, start)
+    votes = np.zeros((len(bitsets.rows), len(bitsets.totals)))
+    votes[:, default] = _TRACE
+    chosen, prices = np.zeros(len(ballots), np.bool_), _ERRORS_PER_BIT * candidates.bits
+    poll = Poll(chosen, ballots, prices, votes, bitsets.labels != default, bitsets.labels, bitsets.weights)
+
+    def toggle(rules: Array, least_saving: float) -> Array:
+        def part(own: Array) -> Array:
+            savings = np.empty(len(own))
+            toggle_votes(candidates.covers, poll, own, least_saving, savings)
+            return savings
+
+        shared = least_saving == np.inf  # nothing changes, so threads can share the rules
+        return np.concatenate(
+            bitsets.engine.team.map(part, np.array_split(rules, len(rules) // 256 + 1 if shared else 1))
+        )
+
+    climb(toggle, len(ballots), start)
+    return np.flatnonzero(chosen)
+
+
+def learn_voting_rules(
+    engine: Engine, draft: Draft, cases: Cases, smoothing: Array
+) -> tuple[RuleSet, RuleSet]:
+    """The rules with thresholds as values, and as codes."""
+    bitsets = Bitsets(engine, draft, cases)
+    candidates = find_candidates(engine, draft, bitsets)
+    counts = np.zeros((len(candidates.labels), engine.class_count))
+    count_covered(candidates.covers, bitsets.labels, bitsets.weights, counts)
+    confidence = (candidates.cases - candidates.errors + 1) / (candidates.cases + 2)
+    shares = RuleSet(candidates.conditions, candidates.labels, counts, confidence, False, smoothing).shares
+    chosen = _choose(bitsets, candidates, shares * confidence[:, None])
+    chosen = chosen[np.lexsort([-confidence[chosen].round(9), candidates.labels[chosen]])]
+    default, uncovered = _default(bitsets, candidates, chosen)
+    figures = (
+        np.append(candidates.labels[chosen], default),
+        np.vstack([counts[chosen], uncovered]),
+        np.append(confidence[chosen], (uncovered[default] + 1) / (uncovered.sum() + 2)),
+    )
+    conditions = [candidates.conditions[rule] for rule in chosen]
+    return RuleSet(with_values(draft, conditions), *figures, False, smoothing), RuleSet(
+        conditions, *figures, False, smoothing
+    )
