@@ -8,13 +8,22 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from c45_polars.data.reading import read_table
     from c45_polars.estimators.c45 import C45Classifier, C45RulesClassifier
     from c45_polars.estimators.c50 import C50Classifier
     from c45_polars.estimators.id3 import ID3Classifier
     from c45_polars.estimators.loading import load
     from c45_polars.estimators.splits import split_report
 
-__all__ = ["C45Classifier", "C45RulesClassifier", "C50Classifier", "ID3Classifier", "load", "split_report"]
+__all__ = [
+    "C45Classifier",
+    "C45RulesClassifier",
+    "C50Classifier",
+    "ID3Classifier",
+    "load",
+    "read_table",
+    "split_report",
+]
 
 _HOMES = {
     "C45Classifier": "estimators.c45",
@@ -22,6 +31,7 @@ _HOMES = {
     "C50Classifier": "estimators.c50",
     "ID3Classifier": "estimators.id3",
     "load": "estimators.loading",
+    "read_table": "data.reading",
     "split_report": "estimators.splits",
 }
 

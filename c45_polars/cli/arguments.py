@@ -72,6 +72,23 @@ LEARNING: dict[str, dict[str, Any]] = {
     "progress": _SWITCH | {"help": "show progress (on a terminal)"},
     **PREDICTING,
 }
+READING: dict[str, dict[str, Any]] = {
+    "separator": {
+        "type": lambda text: "\t" if text in ("tab", "\\t") else text,
+        "metavar": "CHAR",
+        "help": "between cells, or 'tab'",
+    },
+    "decimal_comma": _SWITCH | {"help": "whether 1,234 is a little over one"},
+    "null_values": {
+        "action": "append",
+        "metavar": "TEXT",
+        "help": "means unknown, in place of ? and NA; repeatable",
+    },
+    "has_header": _SWITCH | {"help": "whether the first row names the columns"},
+    "encoding": {"metavar": "NAME", "help": "such as cp1250"},
+    "sheet_name": {"metavar": "NAME", "help": "of a workbook (the first)"},
+    "date_format": {"metavar": "FORMAT", "help": "such as %%d/%%m/%%Y"},
+}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -92,7 +109,9 @@ def _add_flags(parser: argparse.ArgumentParser, title: str, flags: dict[str, dic
 def build_parser() -> argparse.ArgumentParser:
     # No abbreviations: a new flag would make an old one ambiguous.
     parser = _Parser(
-        prog="c45", description="C4.5 decision trees for Parquet and CSV files.", allow_abbrev=False
+        prog="c45",
+        description="C4.5 decision trees and rules for Parquet, CSV, Excel and ARFF files.",
+        allow_abbrev=False,
     )
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
@@ -103,6 +122,8 @@ def build_parser() -> argparse.ArgumentParser:
         for file in files:
             what = "a model file from 'c45 fit -o'" if file == "model" else "a table: a file, folder or glob"
             own.add_argument(file, metavar=file.upper(), help=what)
+        if "data" in files:
+            _add_flags(own, "reading (worked out from the file unless given)", READING)
         return own
 
     fit = command("fit", "learn a model and print it", "data")
@@ -112,7 +133,8 @@ def build_parser() -> argparse.ArgumentParser:
     fit.add_argument(
         "--learner", choices=["c45", "rules", "c50", "id3"], default="c45", help="what to learn (c45)"
     )
-    fit.add_argument("--sample-weight", metavar="COLUMN", help="a column of case weights")
+    fit.add_argument("--test", metavar="FILE", help="evaluate the model on this table")
+    fit.add_argument("--cv", type=int, metavar="FOLDS", help="estimate the error by cross-validation")
     fit.add_argument("-o", "--output", metavar="MODEL", help="save the model to this file")
     for own in (fit, splits):
         _add_flags(own, "learning (defaults in brackets)", LEARNING)
@@ -122,7 +144,17 @@ def build_parser() -> argparse.ArgumentParser:
     predict.add_argument(
         "-o", "--output", metavar="OUT", help="a .csv or .parquet file (CSV on standard output)"
     )
-    _add_flags(predict, "predicting", PREDICTING)
+    predict.add_argument(
+        "--keep", default=[], help="copy this input column to the output; repeatable", **_COLUMNS
+    )
+
+    evaluate = command("evaluate", "measure a saved model on a table with labels", "model", "data")
+    evaluate.add_argument("--target", metavar="COLUMN", help="the column of labels (named as in training)")
+    for own in (fit, evaluate):
+        own.add_argument("--sample-weight", metavar="COLUMN", help="a column of case weights")
+        own.add_argument("--json", action="store_true", help="print the figures as JSON")
+    for own in (predict, evaluate):
+        _add_flags(own, "predicting", PREDICTING)
 
     command("show", "print a saved model in full", "model")
     return parser

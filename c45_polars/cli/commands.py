@@ -1,14 +1,20 @@
 """What each command does. Results go to standard output, and notices to standard error."""
 
+import json
 import sys
+import warnings
 from argparse import Namespace
 from itertools import islice
 
 import polars as pl
 
+from c45_polars.cli import evaluation
+from c45_polars.cli.evaluation import Figures
+from c45_polars.cli.figures import errors_line, figure_lines
 from c45_polars.cli.output import check_output, write_table
-from c45_polars.cli.parameters import parameters_from
-from c45_polars.data.sources import Source, open_source
+from c45_polars.cli.parameters import parameters_from, reading_from
+from c45_polars.data.schema import require_columns
+from c45_polars.data.sources import Source
 from c45_polars.estimators.base import Estimator
 from c45_polars.estimators.c45 import C45Classifier
 from c45_polars.estimators.loading import LEARNERS, load
@@ -19,6 +25,7 @@ from c45_polars.learn.progress import compile_notice
 from c45_polars.model import prediction
 from c45_polars.model.tree import Tree
 
+_MOST_NOTES = 8
 _MOST_LINES = 100  # of a model that `fit` prints
 
 
@@ -41,39 +48,97 @@ def _target(arguments: Namespace, source: Source) -> str:
     return names[-1]
 
 
+def _decided(source: Source) -> None:
+    """Say what reading the file decided, once its columns have been read."""
+    if notes := sorted(set(source.notes)):
+        _notice(
+            f"Read {source.what}: {'; '.join(notes[:_MOST_NOTES])}{'; ...' * (len(notes) > _MOST_NOTES)}."
+        )
+
+
+def _print_model(estimator: Estimator, saved: str | None) -> None:
+    lines = list(islice(text_lines(estimator._fitted), _MOST_LINES + 1))
+    if len(lines) > _MOST_LINES:
+        how = f"c45 show {saved}" if saved else "add -o MODEL, then run c45 show MODEL"
+        lines[-1] = f"... cut short. To see it all: {how}"
+    print("\n".join(lines), _size(estimator), sep="\n\n")
+
+
+def _print_json(estimator: Estimator, results: dict[str, Figures]) -> None:
+    print(json.dumps({"size": estimator.size_, **results}, default=str))
+
+
 def fit(arguments: Namespace) -> None:
-    kind = LEARNERS[arguments.learner]
+    kind, reading, weight = LEARNERS[arguments.learner], reading_from(arguments), arguments.sample_weight
     estimator = kind(**parameters_from(arguments, kind))
-    estimator._options()
-    check_output(arguments.output, [arguments.data])
-    source = open_source(arguments.data)
+    check_output(arguments.output, [arguments.data, arguments.test or arguments.data])
+    source = estimator._training_source(arguments.data, **reading)
     target = _target(arguments, source)
-    estimator.fit(source, target, arguments.sample_weight)
+    estimator.fit(source, target, weight)
+    _decided(source)
     if arguments.output:
         estimator.save(arguments.output)
         _notice(f"Saved the model to {arguments.output}.")
 
-    lines = list(islice(text_lines(estimator._fitted), _MOST_LINES + 1))
-    if len(lines) > _MOST_LINES:
-        how = f"c45 show {arguments.output}" if arguments.output else "add -o MODEL, then run c45 show MODEL"
-        lines[-1] = f"... cut short. To see it all: {how}"
-    print("\n".join(lines), _size(estimator), sep="\n\n")
-    rows, labels, weights = estimator._labelled(source, target, arguments.sample_weight)
-    errors = weights[estimator.predict(rows) != labels.to_numpy()].sum()
-    print(f"Training errors: {errors:,.10g} of {weights.sum():,.10g} ({errors / weights.sum():.1%})")
+    with warnings.catch_warnings(action="ignore"):  # the fit has given them
+        results = {"training": evaluation.evaluate(estimator, source, target, weight, arguments.json)}
+    if arguments.test:
+        test = estimator._source(arguments.test, **reading)
+        results["test"] = evaluation.evaluate(
+            estimator, test, target, weight if weight in test.names else None
+        )
+        _decided(test)
+    if arguments.cv is not None:
+        results["cross_validation"] = evaluation.cross_validate(
+            estimator, source, target, weight, arguments.cv
+        )
+    if arguments.json:
+        return _print_json(estimator, results)
+    _print_model(estimator, arguments.output)
+    print(errors_line("Training errors", results.pop("training")))
+    for key, figures in results.items():
+        print(
+            "",
+            *figure_lines("Test errors" if key == "test" else "Cross-validation errors", figures),
+            sep="\n",
+        )
+    if not results:
+        _notice("Training errors flatter a model. For an honest estimate, add --cv 10 or --test FILE.")
+
+
+def _model_and_data(arguments: Namespace, target: str | None = None) -> tuple[Estimator, Source]:
+    estimator = load(arguments.model)
+    estimator.set_params(**parameters_from(arguments, type(estimator)))._options()
+    return estimator, estimator._source(arguments.data, target, **reading_from(arguments))
 
 
 def predict(arguments: Namespace) -> None:
     check_output(arguments.output, [arguments.data, arguments.model], (".csv", ".parquet"))
-    estimator = load(arguments.model)
-    estimator.set_params(**parameters_from(arguments, type(estimator)))
-    estimator._options()
-    model, batch = estimator._fitted, estimator._batch(arguments.data)
-    columns = [model.classes.gather(prediction.classes(batch)).alias("prediction")]
+    estimator, source = _model_and_data(arguments)
+    require_columns(arguments.keep, source.names, "in --keep,")
+    model, batch = estimator._fitted, estimator._batch(source)
+    _decided(source)
+    columns = {"prediction": model.classes.gather(prediction.classes(batch))}
     if arguments.proba:
-        shares = prediction.probabilities(batch)
-        columns += [pl.Series(f"p_{model.labels[c]}", shares[:, i]) for i, c in enumerate(model.sorted_order)]
-    write_table(pl.DataFrame(columns), arguments.output)
+        columns |= dict(
+            zip(model.probability_names, map(pl.Series, prediction.probabilities(batch).T), strict=True)
+        )
+    for name in columns.keys() & set(arguments.keep):
+        raise ValueError(f"cannot keep {name!r}: the output has a column of that name")
+    write_table(
+        dict(zip(arguments.keep, source.as_written(arguments.keep), strict=True)) | columns, arguments.output
+    )
+
+
+def evaluate(arguments: Namespace) -> None:
+    estimator, source = _model_and_data(arguments, arguments.target)
+    figures = evaluation.evaluate(
+        estimator, source, arguments.target or estimator._fitted.target, arguments.sample_weight
+    )
+    _decided(source)
+    if arguments.json:
+        return _print_json(estimator, {"test": figures})
+    print(_size(estimator), *figure_lines("Errors", figures), sep="\n")
 
 
 def show(arguments: Namespace) -> None:
@@ -82,8 +147,10 @@ def show(arguments: Namespace) -> None:
 
 
 def splits(arguments: Namespace) -> None:
-    source = open_source(arguments.data)
-    report = split_report(source, _target(arguments, source), **parameters_from(arguments, C45Classifier))
+    parameters = parameters_from(arguments, C45Classifier)
+    source = C45Classifier(**parameters)._training_source(arguments.data, **reading_from(arguments))
+    report = split_report(source, _target(arguments, source), **parameters)
+    _decided(source)
     lines = [["", "attribute", "gain", "split info", "gain ratio", "threshold", "reason"]]
     for name, *scores, threshold, chosen, reason in report.rows():
         cut = "" if threshold is None else value_text(threshold)
@@ -95,4 +162,6 @@ def splits(arguments: Namespace) -> None:
 
 def run(arguments: Namespace) -> None:
     with compile_notice(getattr(arguments, "progress", True)):
-        {"fit": fit, "predict": predict, "show": show, "splits": splits}[arguments.command](arguments)
+        {"fit": fit, "predict": predict, "evaluate": evaluate, "show": show, "splits": splits}[
+            arguments.command
+        ](arguments)

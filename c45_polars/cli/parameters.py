@@ -3,7 +3,7 @@
 from argparse import Namespace
 from typing import Any
 
-from c45_polars.cli.arguments import LEARNING
+from c45_polars.cli.arguments import LEARNING, READING
 from c45_polars.estimators.base import Estimator
 
 
@@ -37,3 +37,7 @@ def parameters_from(arguments: Namespace, kind: type[Estimator]) -> dict[str, An
             "balanced" if given == [["balanced"]] else _amounts("--class-weight", given)
         )
     return parameters
+
+
+def reading_from(arguments: Namespace) -> dict[str, Any]:
+    return {name: value for name, value in vars(arguments).items() if name in READING}

@@ -1,28 +1,10 @@
-"""Opening a table in a file, and replacing a file safely."""
+"""Replacing a file safely."""
 
-import glob
 import os
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-
-import polars as pl
-
-from c45_polars.data.schema import Attribute
-
-
-def open_table(path: str, expected: Sequence[Attribute] = ()) -> pl.DataFrame | pl.LazyFrame:
-    path = str(Path(path).expanduser())
-    literal = Path(path).exists()
-    if not literal and not glob.glob(path, recursive=True):  # noqa: PTH207
-        raise FileNotFoundError(f"no such file: {path}")
-    if path.lower().endswith(".csv"):
-        text = {a.name: pl.String for a in expected if a.dtype == pl.String}
-        return pl.read_csv(
-            path, glob=not literal, infer_schema_length=None, null_values=["?", "NA"], schema_overrides=text
-        )
-    return pl.scan_parquet(path, glob=not literal)
 
 
 @contextmanager

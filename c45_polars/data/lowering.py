@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -53,6 +53,7 @@ class Examples:
     target: str
     categorical: frozenset[str]
     ordered: Mapping[str, Sequence[Any]]  # no levels: as the Enum declares
+    spellings: Mapping[str, str]
     labels: Array  # uint16
     classes: pl.Series
     declared_classes: int
@@ -119,7 +120,18 @@ def read_examples(source: Source, y: Any, sample_weight: Any, roles: Roles) -> E
     categorical = source.coded.union(names if roles.learner == "id3" else roles.categorical or ())
     ordered = roles.ordered if isinstance(roles.ordered, Mapping) else dict.fromkeys(roles.ordered or (), ())
     return Examples(
-        inputs, source.named, names, columns, target, categorical, ordered, codes, classes, declared, weights
+        inputs,
+        source.named,
+        names,
+        columns,
+        target,
+        categorical,
+        {**dict.fromkeys(source.ordered, ()), **ordered},
+        source.spellings,
+        codes,
+        classes,
+        declared,
+        weights,
     )
 
 
@@ -147,6 +159,10 @@ def lower(examples: Examples, team: Team) -> Table:
 
     share = team.map if shape[1] >= _LEAST_SHARED_ROWS else map
     attributes, ranks = map(list, zip(*share(lower_column, range(shape[0])), strict=True))
+    attributes = [
+        replace(a, spelling=examples.spellings[a.name]) if a.name in examples.spellings else a
+        for a in attributes
+    ]
     table = Table(
         attributes,
         ranks,

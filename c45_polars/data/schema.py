@@ -78,6 +78,7 @@ class Attribute:
     dtype: pl.DataType  # String for every sort of text
     categories: pl.Series | None = None  # in the order of their codes, from 1; None for numbers
     ordered: bool = False  # its categories are cut like numbers
+    spelling: str | None = None  # its date format or decimal mark in the training file
 
     @cached_property
     def values(self) -> list[Any]:

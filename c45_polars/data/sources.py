@@ -4,19 +4,21 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from c45_polars.data.files import open_table
-from c45_polars.data.schema import Attribute
+from c45_polars.data.formats.cells import Cells
+from c45_polars.data.formats.opening import open_file
+from c45_polars.data.formats.options import Reading
+from c45_polars.team import Team, thread_count
 
 
 @contextmanager
-def reading(what: str) -> Iterator[None]:
+def reporting(what: str) -> Iterator[None]:
     """Report a failure in Polars or Arrow as bad input."""
     try:
         yield
@@ -28,11 +30,25 @@ def reading(what: str) -> Iterator[None]:
 class Source:
     """A table whose columns are read only when asked for."""
 
-    table: Any  # a Polars DataFrame or LazyFrame, or a pandas DataFrame
+    table: Any  # a Polars DataFrame or LazyFrame, a pandas DataFrame, or Cells
     names: list[str]
     named: bool = True  # else the columns go by position
     what: str = "the data"
     coded: frozenset[str] = frozenset()  # columns that the input itself marks as categories
+    ordered: Sequence[str] = ()  # and as ordered
+    notes: list[str] = field(default_factory=list)  # what the file's reader decided
+
+    @property
+    def spellings(self) -> dict[str, str]:
+        return self.table.spellings if isinstance(self.table, Cells) else {}
+
+    def as_written(self, names: Sequence[str]) -> list[pl.Series]:
+        """These columns; those of a text file stay text."""
+        return (
+            [self.table.columns[name] for name in names]
+            if isinstance(self.table, Cells)
+            else self.read(names)[0]
+        )
 
     def read(self, names: Sequence[str]) -> tuple[list[pl.Series], int]:
         """These columns, and the number of rows.
@@ -42,7 +58,12 @@ class Source:
         if isinstance(self.table, pl.DataFrame):
             return [self.table.get_column(name).alias("") for name in names], self.table.height
         places = {name: place for place, name in enumerate(self.names)}
-        with reading(self.what):
+        with reporting(self.what):
+            if isinstance(self.table, Cells):
+                with Team(thread_count(None, len(self.table) * len(names))) as team:
+                    return [column.alias("") for column in team.map(self.table.column, names)], len(
+                        self.table
+                    )
             if not isinstance(self.table, pl.LazyFrame):
                 return [as_series(self.table.iloc[:, places[n]], n).alias("") for n in names], len(self.table)
             if not names:
@@ -55,19 +76,21 @@ def _is_pandas(value: Any, kind: str) -> bool:
     return "pandas" in sys.modules and isinstance(value, getattr(sys.modules["pandas"], kind))
 
 
-def open_source(table: Any, expected: Sequence[Attribute] = ()) -> Source:
-    """`expected` gives the types of a text file's columns, where a model knows them."""
-    what = "the data"
+def open_source(table: Any, reading: Reading | None = None, what: str = "the data") -> Source:
     if isinstance(table, Source):
         return table
     if isinstance(table, str | os.PathLike):
-        what = os.fspath(table)
-        with reading(what):
-            table = open_table(what, expected)
+        with reporting(what := os.fspath(table)):
+            opened = open_file(what, reading or Reading())
+        return replace(
+            open_source(opened.table, what=what), what=what, ordered=opened.ordered, notes=opened.notes
+        )
+    if isinstance(table, Cells):
+        return Source(table, list(table.columns))
     if isinstance(table, pl.DataFrame):
         return Source(table, table.columns)
     if isinstance(table, pl.LazyFrame):
-        with reading(what):
+        with reporting(what):
             return Source(table, table.collect_schema().names(), what=what)
     if _is_pandas(table, "DataFrame"):
         named = any(isinstance(name, str) for name in table.columns)
@@ -79,7 +102,7 @@ def open_source(table: Any, expected: Sequence[Attribute] = ()) -> Source:
     if hasattr(table, "__arrow_c_stream__") and not (
         isinstance(table, pl.Series) or _is_pandas(table, "Series")
     ):
-        with reading(what):
+        with reporting(what):
             return open_source(pl.DataFrame(table))
 
     from sklearn.utils import check_array

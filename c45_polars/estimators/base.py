@@ -9,8 +9,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 
 from c45_kernels.layout import Array
+from c45_polars.data.formats.options import Reading
 from c45_polars.data.lowering import read_examples
-from c45_polars.data.schema import Attribute, kind_of, require_columns
+from c45_polars.data.schema import kind_of, require_columns
 from c45_polars.data.sources import Source, open_source
 from c45_polars.data.target import read_cases, target_name
 from c45_polars.estimators.parameters import write_parameters
@@ -43,7 +44,7 @@ class Estimator(ClassifierMixin, BaseEstimator):
         frame or a NumPy array. `y` and `sample_weight` are each a column name in X, or the values.
         """
         options = self._options()
-        model = fit_model(read_examples(open_source(X), y, sample_weight, options), options)
+        model = fit_model(read_examples(self._training_source(X), y, sample_weight, options), options)
         return self._adopt(model)
 
     def _adopt(self, model: Model) -> Self:
@@ -70,10 +71,20 @@ class Estimator(ClassifierMixin, BaseEstimator):
         """Each input column's share of the information gained; 0 if it is never tested."""
         return self._fitted.importances()
 
-    def _source(self, X: Any) -> Source:
+    def _training_source(self, X: Any, **reading: Any) -> Source:
+        options = self._options()
+        return open_source(
+            X, Reading(may_be_text={*(options.categorical or ()), *(options.ordered or ())}, **reading)
+        )
+
+    def _source(self, X: Any, target: str | None = None, **reading: Any) -> Source:
+        """In a text file, the model decides the columns' types."""
+        if not isinstance(X, str | os.PathLike):
+            return open_source(X)
         model = self._fitted
-        target = Attribute(model.target, model.classes.dtype, model.classes)
-        return open_source(X, [*(matcher.attribute for matcher in model.matchers.values()), target])
+        types = {a.name: a.dtype for a in model.attributes} | {target or model.target: model.classes.dtype}
+        spellings = {a.name: a.spelling for a in model.attributes if a.spelling}
+        return open_source(X, Reading(types=types, spellings=spellings, **reading))
 
     def _batch(self, X: Any) -> prediction.Batch:
         model, source = self._fitted, self._source(X)
@@ -95,7 +106,7 @@ class Estimator(ClassifierMixin, BaseEstimator):
 
     def _labelled(self, X: Any, y: Any, sample_weight: Any) -> tuple[Source, pl.Series, Array]:
         """The rows of X that have a label, with those labels and their weights."""
-        model, source = self._fitted, self._source(X)
+        model, source = self._fitted, self._source(X, y if isinstance(y, str) else None)
         by_name = model.named and source.named
         if by_name:
             names = [matcher.attribute.name for matcher in model.matchers.values()]

@@ -5,7 +5,6 @@ from typing import Any
 import polars as pl
 
 from c45_polars.data.lowering import read_examples
-from c45_polars.data.sources import open_source
 from c45_polars.estimators.c45 import C45Classifier
 from c45_polars.learn.fitting import engine_for
 from c45_polars.learn.report import report
@@ -16,6 +15,7 @@ def split_report(X: Any, y: Any, **parameters: Any) -> pl.DataFrame:
 
     `parameters` are those of `C45Classifier`. The chosen test is the one grown; pruning may remove it.
     """
-    options = C45Classifier(**parameters)._options()
-    with engine_for(read_examples(open_source(X), y, None, options), options) as engine:
+    estimator = C45Classifier(**parameters)
+    options, source = estimator._options(), estimator._training_source(X)
+    with engine_for(read_examples(source, y, None, options), options) as engine:
         return report(engine)

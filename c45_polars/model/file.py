@@ -52,9 +52,10 @@ def _read_column(data: Any) -> Attribute:
     dtype = getattr(pl, kind)(*(data[field] for field in _DTYPE_FIELDS[kind]))
     pl.Series(dtype=dtype)  # Polars checks the time zone and the scale
     ordered = of_type(data.get("ordered", False), bool, "ordered")
+    spelling = of_type(data.get("spelling", ""), str, "spelling") or None
     if "categories" not in data:
         expect(kind not in ("String", "Boolean") and not ordered, f"column {name!r} has no categories")
-        return Attribute(name, dtype)
+        return Attribute(name, dtype, spelling=spelling)
     values = of_type(data["categories"], list, "categories")
     values = [float(from_json_number(value)) for value in values] if dtype.is_float() else values
     plain = {"String": str, "Boolean": bool}.get(kind, float if dtype.is_float() else int)
@@ -63,7 +64,7 @@ def _read_column(data: Any) -> Attribute:
     )
     categories = from_stored(values, dtype)
     expect(categories.drop_nulls().n_unique() == len(values), f"column {name!r} repeats a category")
-    return Attribute(name, dtype, categories, ordered)
+    return Attribute(name, dtype, categories, ordered, spelling)
 
 
 def write_model(path: str | os.PathLike[str], model: Model, learner: str, parameters: dict[str, Any]) -> None:
@@ -76,7 +77,8 @@ def write_model(path: str | os.PathLike[str], model: Model, learner: str, parame
         "named": model.named,
         "target": _write_column(model.target, model.classes.dtype, model.classes),
         "attributes": [
-            _write_column(a.name, a.dtype, a.categories) | ({"ordered": True} if a.ordered else {})
+            _write_column(a.name, a.dtype, a.categories)
+            | {key: value for key, value in (("ordered", a.ordered), ("spelling", a.spelling)) if value}
             for a in model.attributes
         ],
         "class_weights": model.class_weights.tolist(),

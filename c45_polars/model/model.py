@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -30,13 +31,18 @@ class Model:
     stopped: str | None = None  # why boosting stopped early
 
     @cached_property
-    def labels(self) -> list[object]:
+    def labels(self) -> list[Any]:
         return self.classes.to_list()
 
     @cached_property
     def sorted_order(self) -> Array:
         """The classes in the order of `classes_`."""
         return self.classes.arg_sort().to_numpy()
+
+    @property
+    def probability_names(self) -> list[str]:
+        """In the order of `classes_`."""
+        return [f"p_{self.labels[c]}" for c in self.sorted_order]
 
     @cached_property
     def matchers(self) -> dict[int, Matcher]:

@@ -1,0 +1,45 @@
+"""An evaluation's figures, for people."""
+
+from collections.abc import Iterator
+
+from c45_polars.cli.evaluation import Figures
+from c45_polars.export.words import aligned, value_text
+
+_WIDEST = 30  # classes in a printed confusion matrix
+
+
+def _count(weight: float) -> str:
+    return f"{weight:,.2f}".rstrip("0").rstrip(".")
+
+
+def _share(value: float | None) -> str:
+    return "-" if value is None else f"{value:.3f}"
+
+
+def errors_line(title: str, figures: Figures) -> str:
+    return f"{title}: {_count(figures['errors'])} of {_count(figures['cases'])} ({figures['error_rate']:.1%})"
+
+
+def figure_lines(title: str, figures: Figures) -> Iterator[str]:
+    yield errors_line(title, figures)
+    if "folds" in figures:
+        rates = figures["fold_error_rates"]
+        yield (
+            f"Over {figures['folds']} {'' if figures['stratified'] else 'un'}stratified folds: {min(rates):.1%} to "
+            f"{max(rates):.1%}, standard deviation {figures['error_rate_sd']:.1%}, mean size {figures['mean_size']:,.1f}"
+        )
+    yield f"Always predicting the majority class: {figures['baseline_error_rate']:.1%} errors"
+    yield f"Kappa: {_share(figures['kappa'])}"
+    if "total_cost" in figures:
+        yield f"Total cost: {_count(figures['total_cost'])}"
+    names = [value_text(own["label"]) for own in figures["classes"]]
+    rows = [
+        [name, _count(own["cases"]), *(_share(own[key]) for key in ("precision", "recall", "auc"))]
+        for name, own in zip(names, figures["classes"], strict=True)
+    ]
+    yield "\n" + aligned([["class", "cases", "precision", "recall", "AUC"], *rows])
+    if len(names) > _WIDEST:
+        yield "\nThe confusion matrix is too wide to print; --json gives it."
+    else:
+        matrix = [[name, *map(_count, row)] for name, row in zip(names, figures["confusion"], strict=True)]
+        yield "\n" + aligned([["actual \\ predicted", *names], *matrix])

@@ -1,0 +1,1 @@
+"""Readers for the files that people have, a module for each format."""

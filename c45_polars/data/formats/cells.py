@@ -1,0 +1,233 @@
+"""A table of text cells, from a CSV file or a sheet. A column is typed from all its values, when asked for."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NoReturn
+
+import polars as pl
+
+from c45_polars.data.formats import dates, numbers
+from c45_polars.data.formats.options import Reading, option
+from c45_polars.data.schema import is_text
+
+_SAMPLE = 200  # cells that decide which types are worth trying on a whole column
+_MANY_NUMBERS = 8  # distinct; with fewer, a word among them may well be a category, as in 2, 4, more
+_MOSTLY = 0.8
+
+
+@dataclass
+class Cells:
+    where: str
+    columns: dict[str, pl.Series]  # unnamed String series, as written
+    line_of: Callable[[int], int]
+    reading: Reading
+    notes: list[str]
+    usual_mark: str | None  # the decimal mark to assume for 1.234, if the separator suggests one
+    spellings: dict[str, str] = field(default_factory=dict)  # each column's date format or decimal mark
+    _typed: dict[str, pl.Series] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values())))
+
+    def column(self, name: str) -> pl.Series:
+        if name not in self._typed:
+            self._typed[name] = self._type(name, self.reading.types.get(name))
+        return self._typed[name]
+
+    def _cleaned(self, name: str) -> pl.Series:
+        cell = pl.first().str.strip_chars()
+        return (
+            self.columns[name]
+            .to_frame()
+            .select(pl.when(~cell.is_in(self.reading.unknown)).then(cell))
+            .to_series()
+        )
+
+    def _at(self, name: str, cells: pl.Series, bad: pl.Series) -> str:
+        row = bad.fill_null(False).arg_true()[0]
+        return f"{self.where}, line {self.line_of(row)}: column {name!r} holds {cells[row][:60]!r}"
+
+    def _type(self, name: str, wanted: pl.DataType | None) -> pl.Series:
+        if wanted is None and (plain := self._plain_numbers(name)) is not None:
+            return plain
+        cells = self._cleaned(name)
+        sample = cells.drop_nulls().head(_SAMPLE)
+        if wanted is not None and is_text(wanted):
+            return cells
+        if not len(sample):
+            return cells.cast(pl.Null if wanted is None else wanted)
+        if wanted == pl.Boolean or (wanted is None and sample[0].lower() in ("true", "false")):
+            lower = cells.str.to_lowercase()
+            if (known := lower.is_in(["true", "false"])).all():
+                return lower == "true"
+            if wanted is not None:
+                self._refuse(name, cells, ~known, "true or false")
+        typed = None
+        if wanted is None or wanted.is_temporal():
+            typed = self._dates(name, cells, sample, wanted)
+        if typed is None:
+            typed = self._numbers(name, cells, sample, wanted)
+        if typed is None:
+            self._warn_of_twins(name, cells)
+        return cells if typed is None else typed
+
+    def _plain_numbers(self, name: str) -> pl.Series | None:
+        """The quick way, for a column that needs no cleaning and leaves no doubt."""
+        cells = self.columns[name]
+        unusual = self.reading.decimal_comma or self.reading.null_values is not None
+        parsed = None if unusual or cells.null_count() == len(cells) else numbers.parse_plain(cells)
+        if parsed is None or parsed.dtype.is_integer():
+            return None if parsed is None or numbers.are_codes(cells) else parsed
+        if not cells.head(_SAMPLE).str.contains(r"\.([0-9]{1,2}|[0-9]{4,})$|^-?0\.").any():
+            return None
+        self.spellings[name] = "."
+        return parsed
+
+    def _refuse(self, name: str, cells: pl.Series, bad: pl.Series, what: str) -> NoReturn:
+        raise ValueError(
+            f"{self._at(name, cells, bad)} among {what}. Correct it; or if it means unknown, list it in "
+            f"{option('null_values')}"
+            + f"; or if the column is text, name it in {option('categorical')} or schema_overrides"
+            * (name not in self.reading.types)
+        )
+
+    def _strays(self, name: str, cells: pl.Series, good: pl.Series, what: str, sure: bool) -> None:
+        """Only some cells are `what`: refuse if the column surely is meant to be, and warn if it may be."""
+        if name in self.reading.may_be_text and name not in self.reading.types:
+            return
+        share = good.sum() / (len(cells) - cells.null_count())
+        if name in self.reading.types or (sure and share >= _MOSTLY):
+            self._refuse(name, cells, ~good, what)
+        if share >= 0.5:
+            warnings.warn(
+                f"{self._at(name, cells, ~good)} among {what}, so the whole column is read as text. "
+                f"If it means unknown, list it in {option('null_values')}",
+                stacklevel=2,
+            )
+
+    @cached_property
+    def _marks_elsewhere(self) -> set[str]:
+        """The decimal marks of the columns that leave no doubt."""
+        found = set()
+        for name in self.columns:
+            if len(cells := self._cleaned(name).drop_nulls()):
+                cells = numbers.without_unit(cells)[0]
+                fitting = [
+                    m
+                    for m in ".,"
+                    if all(numbers.are_numbers(part, m).all() for part in (cells.head(_SAMPLE), cells))
+                ]
+                found.update(fitting if len(fitting) == 1 else ())
+        return found
+
+    def _mark(self, name: str, cells: pl.Series) -> str:
+        """The decimal mark of a column that could be read with either."""
+        if name in self.reading.spellings and self.reading.spellings[name] in ".,":
+            return self.reading.spellings[name]
+        if len(self._marks_elsewhere) == 1:
+            return next(iter(self._marks_elsewhere))
+        if self.usual_mark is None or cells.str.contains(",", literal=True).any():
+            raise ValueError(
+                f"{self._at(name, cells, cells.str.contains('[.,]'))}, which could be a fraction or thousands. "
+                "Set decimal_comma to True or False (--decimal-comma, --no-decimal-comma)"
+            )
+        return self.usual_mark
+
+    def _numbers(
+        self, name: str, cells: pl.Series, sample: pl.Series, wanted: pl.DataType | None
+    ) -> pl.Series | None:
+        if wanted is None and not cells.str.contains("^[^a-zA-Z]*[0-9]").any():
+            return None
+        bare, unit = numbers.without_unit(pl.concat([sample.head(1), cells]))
+        bare, given = bare[1:], self.reading.decimal_comma
+        fits = {
+            mark: numbers.are_numbers(bare, mark) for mark in (".," if given is None else ".,"[bool(given)])
+        }
+        marks = [mark for mark, fit in fits.items() if fit.all()]
+        if not marks:
+            good = max(fits.values(), key=lambda fit: fit.sum())
+            sure = not numbers.are_codes(bare) and (
+                bare.filter(good).n_unique() >= _MANY_NUMBERS or bare.filter(good).str.contains("[.,]").any()
+            )
+            self._strays(name, cells, good, "numbers", sure)
+            return None
+        marked = bare.str.contains("[.,]").any()
+        if (
+            wanted is None
+            and not marked
+            and (numbers.are_codes(bare) or bare.str.contains("[0-9]{39}").any())
+        ):
+            self.notes.append(f"{name!r} holds codes, which stay text")
+            return None
+        mark = self._mark(name, bare) if len(marks) > 1 and marked else marks[0]
+        if marked or given is not None:
+            self.spellings[name] = mark
+        if unit or (marked and mark == ","):
+            self.notes.append(f"{name!r} is in {unit}" if unit else "decimal commas")
+        digits = numbers.plain_digits(bare, mark)
+        if (
+            isinstance(wanted, pl.Decimal)
+            and not digits.str.contains(rf"[a-zA-Z]|\.[0-9]{{{wanted.scale + 1}}}").any()
+        ):
+            exact = digits.cast(wanted, strict=False)
+            if exact.null_count() == digits.null_count():
+                return exact
+        # A Float32 column was written in its shortest digits, which only Float32 reads back as they were.
+        return (
+            digits.cast(wanted) if wanted is not None and wanted.is_float() else numbers.parse_plain(digits)
+        )
+
+    def _dates(
+        self, name: str, cells: pl.Series, sample: pl.Series, wanted: pl.DataType | None
+    ) -> pl.Series | None:
+        given, shaped = self.reading.date_format, sample.filter(dates.look_like_dates(sample))
+        if given and dates.parse_dates(sample, given).count() * 2 >= len(sample):
+            formats: tuple[str, ...] = (given,)
+        elif len(shaped) * 2 >= len(sample) or wanted is not None:
+            formats = dates.formats_of(shaped[0]) if len(shaped) else (self.reading.spellings.get(name, ""),)
+        else:
+            return None
+        tries = {own: dates.parse_dates(cells, own) for own in formats}
+        fitting = [own for own, parsed in tries.items() if parsed.null_count() == cells.null_count()]
+        if not fitting:
+            best = max(tries.values(), key=lambda parsed: parsed.count())
+            good = (best.is_not_null() & cells.is_not_null()).zip_with(
+                cells.is_not_null(), pl.Series([None], dtype=pl.Boolean)
+            )
+            self._strays(name, cells, good, "dates of one format", True)
+            return None
+        if len(fitting) > 1 and self.reading.spellings.get(name) in fitting:
+            fitting = [self.reading.spellings[name]]
+        if len(fitting) > 1 and (differ := tries[fitting[0]] != tries[fitting[1]]).any():
+            raise ValueError(
+                f"{self._at(name, cells, differ)}, which could have the day or the month first. "
+                f"Set {option('date_format')} to {fitting[0]!r} or {fitting[1]!r}"
+            )
+        parsed = tries[fitting[0]]
+        if fitting[0]:
+            self.spellings[name] = fitting[0]
+            self.notes.append(f"{name!r} holds dates as {fitting[0]}")
+        if (
+            isinstance(wanted, pl.Datetime)
+            and parsed.dtype != pl.Time
+            and not getattr(parsed.dtype, "time_zone", None)
+        ):
+            parsed = parsed.cast(pl.Datetime) if parsed.dtype == pl.Date else parsed
+            return parsed.dt.replace_time_zone(wanted.time_zone)
+        if wanted in (None, pl.Date) and parsed.dtype in (pl.Datetime("us"), pl.Datetime("ns")):
+            # A spreadsheet writes a date as its midnight.
+            return parsed.dt.date() if (parsed == parsed.dt.truncate("1d")).all() else parsed
+        return parsed
+
+    def _warn_of_twins(self, name: str, cells: pl.Series) -> None:
+        distinct = cells.unique().drop_nulls()
+        folded = distinct.str.to_lowercase().str.replace_all(r"\s+", "").str.normalize("NFC")
+        if folded.n_unique() < len(distinct):
+            first, second = distinct.filter(folded == folded.filter(folded.is_duplicated()).min()).sort()[:2]
+            warnings.warn(
+                f"{self.where}: column {name!r} holds both {first!r} and {second!r}, which differ only in "
+                "letter case, spacing or how an accent is encoded. They count as two categories",
+                stacklevel=2,
+            )

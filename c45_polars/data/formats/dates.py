@@ -1,0 +1,69 @@
+"""Dates and times as people write them."""
+
+import re
+
+import polars as pl
+
+_D, _MONTH = "[0-9]{1,2}", "[A-Za-z]{3,9}"
+_YEARS = (("[0-9]{4}", "%Y"), ("[0-9]{2}", "%y"))
+
+# The shape of a date, and the formats that it could be in.
+_DATES: list[tuple[str, tuple[str, ...]]] = [
+    *((f"[0-9]{{4}}[{s}]{_D}[{s}]{_D}", (f"%Y{s}%m{s}%d",)) for s in "-/."),
+    *(
+        (f"{_D}{s}{_D}{s}{digits}", (f"%d{s}%m{s}{y}", f"%m{s}%d{s}{y}"))
+        for s in "/-"
+        for digits, y in _YEARS
+    ),
+    (rf"{_D}\.{_D}\.[0-9]{{4}}", ("%d.%m.%Y", "%m.%d.%Y")),
+    (r"[0-9]{2}\.[0-9]{2}\.[0-9]{2}", ("%d.%m.%y", "%m.%d.%y")),
+    *((f"{_D}{s}{_MONTH}{s}{digits}", (f"%d{s}%B{s}{y}",)) for s in " -/" for digits, y in _YEARS),
+    *((f"{_MONTH} {_D}{comma} [0-9]{{4}}", (f"%B %d{comma} %Y",)) for comma in (",", "")),
+]
+_TIME = rf"{_D}:[0-9]{{2}}(?::[0-9]{{2}}(?:\.[0-9]+)?)?(?: ?[AaPp][Mm])?"
+_ZONE = " ?(?:Z|UTC|[+-][0-9]{2}(?::?[0-9]{2})?)"
+_CLOCKS = ("%H:%M:%S%.f", "%H:%M", "%I:%M:%S%.f %p", "%I:%M %p")
+_ANY = "^(?:(?:" + "|".join(shape for shape, _ in _DATES) + f")(?:[ T]{_TIME}(?:{_ZONE})?)?|{_TIME})$"
+
+
+def look_like_dates(cells: pl.Series) -> pl.Series:
+    return cells.str.contains(_ANY)
+
+
+def formats_of(cell: str) -> tuple[str, ...]:
+    """The formats that a cell's date could be in; ("",) for a time of day alone."""
+    return next((formats for shape, formats in _DATES if re.match(f"{shape}($|[ T])", cell)), ("",))
+
+
+def _first_fit(cells: pl.Series, dtype: pl.DataType, formats: list[str]) -> pl.Series:
+    """Each cell by the first format that fits it; null if none does."""
+    parsed = cells.str.strptime(dtype, formats[0], strict=False, cache=False)  # type: ignore[arg-type]
+    for other in formats[1:]:
+        if parsed.null_count() > cells.null_count():
+            parsed = parsed.fill_null(cells.str.strptime(dtype, other, strict=False, cache=False))  # type: ignore[arg-type]
+    return parsed
+
+
+def parse_dates(cells: pl.Series, date: str) -> pl.Series:
+    """Null where a cell does not fit `date`, a format that may be followed by a time and a zone."""
+    timed = cells.str.contains(":", literal=True).any()
+    unit = "ns" if timed and cells.str.contains(r":[0-9]{2}\.[0-9]{7}").any() else "us"
+    try:
+        if re.search("%[HITRs+]", date):
+            zone = "UTC" if re.search("%[:#]?z|%[+]", date) else None
+            return _first_fit(cells, pl.Datetime(unit, zone), [date])  # type: ignore[arg-type]
+        if not date:
+            return _first_fit(cells, pl.Time(), list(_CLOCKS))
+        if not timed:
+            parsed = _first_fit(cells, pl.Date(), [date])
+        else:
+            cells = cells.str.replace("([0-9])T([0-9])", "${1} ${2}")
+            if zoned := cells.str.contains(f":[0-9.]+{_ZONE}$").any():
+                cells = cells.str.replace(" ?(Z|UTC)$", "+00:00")
+            formats = [f"{date} {clock}{'%#z' * zoned}" for clock in _CLOCKS] + [date] * (not zoned)
+            parsed = _first_fit(cells, pl.Datetime(unit, "UTC" if zoned else None), formats)  # type: ignore[arg-type]
+    except pl.exceptions.PolarsError as error:
+        raise ValueError(f"{date!r} is not a usable date format: {str(error).splitlines()[0]}") from error
+    if "%Y" in date:  # it also takes a year of two digits, as the first century
+        parsed = parsed.zip_with(cells.str.contains("[0-9]{4}").fill_null(True), parsed.clear(len(parsed)))
+    return parsed

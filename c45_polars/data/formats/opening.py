@@ -1,0 +1,65 @@
+"""Which reader a path needs."""
+
+import glob
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import polars as pl
+
+from c45_polars.data.formats.arff import read_arff
+from c45_polars.data.formats.cells import Cells
+from c45_polars.data.formats.delimited import read_delimited
+from c45_polars.data.formats.excel import read_sheet
+from c45_polars.data.formats.names import read_names
+from c45_polars.data.formats.options import Reading
+
+_PARQUET, _ARROW = (".parquet", ".pq"), (".arrow", ".ipc", ".feather")
+_SHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_C45 = (".names", ".data", ".test")
+
+
+@dataclass(frozen=True)
+class Opened:
+    table: pl.DataFrame | pl.LazyFrame | Cells
+    notes: list[str] = field(default_factory=list)  # what the reader decided
+    ordered: list[str] = field(default_factory=list)
+
+
+def _beside(stem: str, suffix: str) -> Path:
+    """The file with this stem and suffix, in either letter case."""
+    for path in (Path(stem + suffix), Path(stem + suffix.upper())):
+        if path.is_file():
+            return path
+    raise FileNotFoundError(f"no such file: {stem}{suffix}")
+
+
+def _open_c45(stem: str, suffix: str, reading: Reading) -> Opened:
+    notes: list[str] = []
+    cases = _beside(stem, ".test" if suffix == ".test" else ".data")
+    frame, ordered = read_names(_beside(stem, ".names"), cases, reading, notes)
+    return Opened(frame, notes, ordered)
+
+
+def open_file(name: str, reading: Reading) -> Opened:
+    path = Path(name).expanduser()
+    suffix, literal = Path(path.name.lower().removesuffix(".gz")).suffix, path.exists()
+    if not literal and Path(f"{path}.names").exists():
+        return _open_c45(str(path), ".data", reading)
+    if not literal and not glob.glob(str(path), recursive=True):  # noqa: PTH207
+        raise FileNotFoundError(f"no such file: {name}")
+    start = b""
+    if path.is_file():
+        with path.open("rb") as file:
+            start = file.read(6)
+    if suffix in _ARROW or start == b"ARROW1":
+        streamed = start.startswith(b"\xff\xff\xff\xff")
+        return Opened(pl.read_ipc_stream(path) if streamed else pl.scan_ipc(path, glob=not literal))
+    if suffix in _PARQUET or path.is_dir() or start.startswith(b"PAR1\x15") or not (literal or suffix):
+        return Opened(pl.scan_parquet(path, glob=not literal))
+    if not literal:
+        raise ValueError(f"{name}: a glob can name only Parquet or Arrow files")
+    if suffix in _C45:
+        return _open_c45(str(path.with_suffix("")), suffix, reading)
+    notes: list[str] = []
+    reader = read_sheet if suffix in _SHEETS else read_arff if suffix == ".arff" else read_delimited
+    return Opened(reader(path, reading, notes), notes)
