@@ -10,6 +10,7 @@ import polars as pl
 
 import peers
 import shapes
+import variants
 import workloads
 
 
@@ -49,6 +50,9 @@ def main() -> None:
     page = arguments.output or page
     parts: dict[str, Callable[[], str]] = {
         "peers": lambda: peers.compare(tables, seed, arguments.slow_limit, page.with_suffix(".png")),
+        "learners": lambda: variants.against_c50(seed),
+        "options": lambda: variants.options(seed),
+        "reading": lambda: variants.reading(seed),
         "threads": lambda: shapes.threads(tables),
         "shapes": lambda: shapes.shapes(seed),
         "start-up": shapes.start_up,

@@ -30,6 +30,7 @@ WEATHER = textbook("weather")
         ((pl.DataFrame({"x": 1, "y": range(2001)}), "y"), "2,001 classes; the limit is 2,000"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:the weights average")
 def test_bad_data(arguments, message):
     with pytest.raises(ValueError, match=message):
         C45Classifier().fit(*arguments)

@@ -274,6 +274,8 @@ def test_a_column_is_typed_from_all_its_values(cells, expected, write):
 
 
 def test_what_may_be_a_slip_is_pointed_out(write):
+    with pytest.warns(UserWarning, match="the last row begins with 'Total'"):
+        assert len(read_table(write("x,y\np,1\nq,2\nTotal,3\n"))) == 3
     with pytest.warns(UserWarning, match="both 'Leeds' and 'leeds'"):
         assert read_table(write("x,y\nLeeds,a\nleeds,b\n"))["x"].n_unique() == 2
     with pytest.warns(UserWarning, match="line 4: column 'x' holds 'more' among numbers"):

@@ -1,13 +1,17 @@
 """Boosting: each trial learns with more weight on the cases that the last one got wrong."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from c45_kernels.buffers import Cases
 from c45_kernels.estimates import deviations
+from c45_kernels.layout import Array
 from c45_polars.learn.engine import Engine
 from c45_polars.learn.members import learn_member
-from c45_polars.learn.recall import recalled_shares
+from c45_polars.learn.recall import reached, recalled_shares
 from c45_polars.model.model import Member
+from c45_polars.model.rules import RuleSet
 from c45_polars.model.tree import first_highest
 
 _SHIFT = 0.35  # of the right cases' lead in weight, which moves to the wrong ones
@@ -26,6 +30,15 @@ def _set_later_trials(engine: Engine, mean_leaf: float) -> None:
     settings.confidence = max(settings.confidence, min(0.9, _LOOSER * settings.confidence))
     settings.raising = False
     settings.z = deviations(settings.confidence)
+
+
+def _recounted(member: Member, counts: Array) -> Member:
+    """With the class weights of the cases as they were given, not as boosting has them."""
+    if isinstance(member, RuleSet):
+        return replace(member, counts=counts, labels=first_highest(counts))
+    for node in range(len(counts) - 1, 0, -1):
+        counts[member.parent[node]] += counts[node]
+    return replace(member, counts=counts)
 
 
 def boost(engine: Engine, cases: Cases) -> tuple[list[Member], str | None]:
@@ -51,7 +64,12 @@ def boost(engine: Engine, cases: Cases) -> tuple[list[Member], str | None]:
         if not members:
             most_leaves = _GROWTH * learned.leaves + 1
             _set_later_trials(engine, total / learned.leaves)
-        members.append(learned.member)
+        true_shares = bool(members and engine.options.costs)  # costs are weighed against probabilities
+        members.append(
+            _recounted(learned.member, reached(engine, learned.coded, cases))
+            if true_shares
+            else learned.member
+        )
         reason = reason or ("made no errors" if error == 0 else None)
         if reason is None:
             moved = _SHIFT * max(1 - 2 * error, _LEAST_LEAD * (1 - error))

@@ -5,10 +5,12 @@ from typing import TypeVar
 
 import numpy as np
 
+from c45_kernels.buffers import Cases
 from c45_kernels.layout import Array
 from c45_kernels.routing import add_shares
 from c45_polars.learn.engine import Engine
 from c45_polars.model.model import Member
+from c45_polars.model.tree import Tree
 
 Result = TypeVar("Result")
 _BLOCK_CELLS = 2**18
@@ -55,6 +57,21 @@ def recalled_shares(engine: Engine, member: Member, rows: Array, hidden: Iterabl
         return result
 
     return np.concatenate(recall(engine, member, rows, summed, hidden))
+
+
+def reached(engine: Engine, member: Member, cases: Cases) -> Array:
+    """The class weights of the cases that stop at each node, or meet each rule."""
+    weights, counts = np.zeros(len(engine.table.labels)), np.zeros_like(member.counts)
+    weights[cases.rows] = cases.weights
+
+    def listed(rows: Array, visits: Iterator[Array]) -> list[tuple[Array, Array]]:
+        return [(found.copy(), rows[found["row"]]) for found in visits]
+
+    for block in recall(engine, member, cases.rows, listed):
+        for found, rows in block:
+            shares = found["weight"] if isinstance(member, Tree) else 1.0
+            np.add.at(counts, (found["node"], engine.table.labels[rows]), weights[rows] * shares)
+    return counts
 
 
 def stratified(labels: Array, folds: int, seed: int | None) -> Array:

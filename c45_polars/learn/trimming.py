@@ -1,7 +1,6 @@
 """The pruning methods that need only class weights at the nodes, not the cases themselves."""
 
 import math
-from collections.abc import Iterator
 
 import numpy as np
 from scipy.special import gammaln
@@ -10,7 +9,7 @@ from c45_kernels.buffers import Cases
 from c45_kernels.layout import CUT, GROUPS, LEAF, TIE, Array
 from c45_polars.learn.draft import Draft
 from c45_polars.learn.engine import Engine
-from c45_polars.learn.recall import recall
+from c45_polars.learn.recall import reached
 from c45_polars.model.tree import first_highest
 
 
@@ -34,23 +33,9 @@ def prune_pessimistically(draft: Draft) -> Draft:
 
 def prune_on_held_out(engine: Engine, draft: Draft, held: Cases) -> Draft:
     """Reduced-error pruning."""
-    weights = np.zeros(len(engine.table.labels))
-    weights[held.rows] = held.weights
-
-    def reached(rows: Array, visits: Iterator[Array]) -> list[tuple[Array, Array, Array]]:
-        return [
-            (
-                found["node"].copy(),
-                engine.table.labels[rows[found["row"]]],
-                weights[rows[found["row"]]] * found["weight"],
-            )
-            for found in visits
-        ]
-
-    stopped = np.zeros_like(draft.counts)  # at a leaf, or at a test whose branch for the case is empty
-    for block in recall(engine, draft.coded(), held.rows, reached):
-        for nodes, classes, shares in block:
-            np.add.at(stopped, (nodes, classes), shares)
+    stopped = reached(
+        engine, draft.coded(), held
+    )  # at a leaf, or at a test whose branch for the case is empty
     labelled = (np.arange(len(stopped)), first_highest(draft.counts))
     passed = draft.summed_up(stopped)
     return draft.cut_back(

@@ -11,14 +11,16 @@ from c45_polars.learn.recall import recalled_shares, stratified
 from c45_polars.learn.tree import learn_tree
 from c45_polars.model.tree import Tree
 
-_CLEAR = 2.0  # standard errors by which hiding an attribute must hurt, for it to be kept at once
-_BETTER = 1.5  # and by which trees must improve, for an attribute that was tested to go
+_CLEAR = 1.5  # standard errors that make a difference clear
 
 
 def winnow(engine: Engine, cases: Cases) -> list[int]:
     """Leave the engine with the useful attributes only, and return the others.
 
-    A tree grown on each half is judged on the other, by the squared error of its probabilities.
+    A tree grown on each half is judged on the other, by the probability that it gives to wrong classes.
+    (A count or a square would favour hiding any attribute, since blending branches smooths the answer.)
+    Attributes go together if trees regrown without them are clearly better, or are not clearly worse and
+    hiding them did no clear harm either.
     """
     fold = stratified(engine.table.labels[cases.rows], 2, engine.options.random_state)
     halves = [Cases(cases.rows[fold == half], cases.weights[fold == half]) for half in (0, 1)]
@@ -32,8 +34,7 @@ def winnow(engine: Engine, cases: Cases) -> list[int]:
 
     def loss(tree: Tree, held: Cases, hidden: Iterable[int] = ()) -> Array:
         shares = recalled_shares(engine, tree, held.rows, hidden)
-        shares[np.arange(len(shares)), engine.table.labels[held.rows]] -= 1
-        return np.asarray((shares**2).sum(axis=1))
+        return np.asarray(1 - shares[np.arange(len(shares)), engine.table.labels[held.rows]])
 
     engine.progress.prefix = "Winnowing: "
     judged = list(zip(grow(), halves[::-1], strict=True))
@@ -45,19 +46,24 @@ def winnow(engine: Engine, cases: Cases) -> list[int]:
             harm[column] += held.weights @ change
             variance[column] += held.weights @ change**2
 
-    kept = columns
-    for standard_errors in (_CLEAR, 0.0):  # the fewest attributes with which regrown trees are better
+    def worsening(losses: list[Array]) -> float:
+        """In standard errors."""
+        change = np.concatenate(losses) - np.concatenate(before)
+        return float(weights @ change / (np.sqrt(weights @ change**2) + TIE))
+
+    kept = (
+        columns[variance > 0] if variance.any() else columns
+    )  # at the least, those go that neither tree tests
+    for standard_errors in (2 * _CLEAR, _CLEAR, 0.0):
         useful = columns[harm > standard_errors * np.sqrt(variance) + TIE]
         if len(useful):
+            others = set(columns.tolist()) - set(useful.tolist())
+            idle = worsening([loss(tree, held, others) for tree, held in judged]) < _CLEAR
             engine.use_only(useful)
-            change = np.concatenate(
-                [loss(t, held) for t, held in zip(grow(), halves[::-1], strict=True)]
-            ) - np.concatenate(before)
-            if weights @ change <= -_BETTER * np.sqrt(weights @ change**2) + TIE:
+            regrown = worsening([loss(tree, held) for tree, held in zip(grow(), halves[::-1], strict=True)])
+            if regrown < (_CLEAR if idle else -_CLEAR):
                 kept = useful
                 break
-    else:  # only those go that neither tree tests
-        kept = columns[variance > 0] if variance.any() else columns
     engine.use_only(kept)
     engine.progress.prefix = ""
     return [int(column) for column in np.setdiff1d(columns, kept)]

@@ -1,6 +1,7 @@
 """Finding the table in rows of cells: its header, and the rows below it."""
 
 import re
+import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
@@ -11,6 +12,7 @@ from c45_polars.data.formats.options import Reading, option
 
 Row = tuple[int, Sequence[str]]  # a line number, and the cells that start there
 HEAD = 60  # rows in which the header is looked for
+_TOTAL = re.compile(r"\s*(grand |sub)?(totals?|sum)\W*", re.IGNORECASE)
 _NUMBER = re.compile(r"[+-]?[0-9]+([.,][0-9]+)?")
 
 
@@ -73,6 +75,10 @@ def name_columns(
         raise ValueError(
             f"{where}, line {line_of(0)}: the header looks like a row of data, or appears again below. "
             f"Set {option('has_header')} to True, or to False (--no-has-header)"
+        )
+    if len(columns[0]) and _TOTAL.fullmatch(last := columns[0][-1] or ""):
+        warnings.warn(
+            f"{where}: the last row begins with {last!r}, but is read as a case like any other", stacklevel=2
         )
     named = [
         (name or f"column_{index}", column)

@@ -22,7 +22,11 @@ def are_numbers(cells: pl.Series, mark: str) -> pl.Series:
 
 
 def are_codes(cells: pl.Series) -> bool:
-    return bool(cells.str.contains(_LEADING_ZERO).any())
+    cell = pl.first()
+    suspects = (
+        cells.to_frame().filter((cell < "1") & (cell.str.len_bytes() > 1)).to_series()
+    )  # spares most the pattern
+    return bool(suspects.str.contains(_LEADING_ZERO).any())
 
 
 def without_unit(cells: pl.Series) -> tuple[pl.Series, str]:

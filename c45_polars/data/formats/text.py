@@ -2,6 +2,7 @@
 
 import gzip
 import zlib
+from itertools import islice
 from pathlib import Path
 
 from c45_polars.data.formats.options import option
@@ -17,7 +18,7 @@ def read_text(path: Path, encoding: str | None, notes: list[str]) -> str:
         zipped = path.suffix.lower() == ".gz"
         with gzip.open(path) if zipped else path.open("rb") as file:
             raw = b"".join(
-                file.read(2**28) for _ in range(MOST_BYTES // 2**28) if path.stat().st_size <= MOST_BYTES
+                islice(iter(lambda: file.read(MOST_BYTES // 8), b""), 8 * (path.stat().st_size <= MOST_BYTES))
             )
             if file.read(1):
                 raise ValueError(

@@ -1,0 +1,80 @@
+"""The other learners and options, and reading a CSV file."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import polars as pl
+
+import learners
+import workloads
+from measure import apart, markdown, timed
+from peers import cell, figures, ratio, split_files
+
+# Our estimator and parameters, and the arguments of the C5.0 run that it is compared with.
+LEARNERS = {
+    "`C50Classifier()`": ("C50Classifier", {}, ""),
+    "`C50Classifier(trials=10)`": ("C50Classifier", {"trials": 10}, ", trials=10"),
+    "`C50Classifier(rules=True)`": ("C50Classifier", {"rules": True}, ", rules=TRUE"),
+    "`C45RulesClassifier()`": ("C45RulesClassifier", {}, ", rules=TRUE"),
+}
+OPTIONS = [
+    {"pruning": "error"},
+    {"categorical_split": "subset"},
+    {"categorical_split": "binary"},
+    {"pruning": "pessimistic"},
+    {"pruning": "reduced_error"},
+    {"pruning": "probability"},
+    {"missing": "branch"},
+    {"threshold": "midpoint", "threshold_penalty": False},
+]
+
+
+def against_c50(seed: int) -> str:
+    rows = []
+    for table in ("fars", "flights"):
+        with split_files(workloads.WORKLOADS[table](), seed) as files:
+            theirs = {
+                own: apart(learners.c50, *files, own) for own in {own for _, _, own in LEARNERS.values()}
+            }
+            for name, (estimator, parameters, arguments) in LEARNERS.items():
+                own, peer = apart(learners.ours, *files, estimator, parameters), theirs[arguments]
+                rows.append([table, name, ratio(peer, own), *figures(own), *figures(peer)[:3]])
+    header = ["Table", "Learner", "Times faster", "Seconds", "Error %", "Size", "Peak MB"]
+    return markdown([*header, "C5.0 seconds", "C5.0 error %", "C5.0 size"], rows)
+
+
+def options(seed: int) -> str:
+    with split_files(workloads.flights(), seed) as files:
+        results = {
+            f"`flights`, `{own}`": apart(learners.ours, *files, "C45Classifier", own) for own in OPTIONS
+        }
+    rng = np.random.default_rng(seed)
+    codes, frame = rng.integers(1000, size=100_000), workloads.floats(100_000, seed)
+    flipped = pl.Series(rng.random(100_000) < rng.random(1000)[codes])
+    frame = frame.drop("y").with_columns(
+        c=pl.Series(codes).cast(pl.String), y=(frame["y"] == "yes") ^ flipped
+    )
+    with split_files(frame, seed) as files:
+        results["1,000 categories in 100,000 rows, grouped"] = apart(
+            learners.ours, *files, "C45Classifier", OPTIONS[1]
+        )
+    rows = [[name, *figures(result)] for name, result in results.items()]
+    return markdown(["", "Seconds", "Error %", "Leaves", "Peak MB"], rows)
+
+
+def reading(seed: int) -> str:
+    from c45_polars import read_table
+
+    rows = []
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "table.csv")
+        for name in ("floats", "gaps"):
+            getattr(workloads, name)(1_000_000, seed).write_csv(path)
+            own, theirs = (
+                {"seconds": timed(lambda read=read: read(path))[0]} for read in (read_table, pl.read_csv)
+            )
+            rows.append(
+                [name, cell(own, "seconds", ".2f"), cell(theirs, "seconds", ".2f"), ratio(own, theirs)]
+            )
+    return markdown(["A million rows of", "`read_table` seconds", "`polars.read_csv` seconds", "Ratio"], rows)
