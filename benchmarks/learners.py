@@ -136,7 +136,8 @@ def _as_text(train: Path, test: Path) -> tuple[pl.DataFrame, int, list[int]]:
 
 _R = """
 library(C50); d <- read.csv("d.csv", stringsAsFactors=TRUE, na.strings=""); own <- seq_len({rows})
-m <- C5.0(d[own, -ncol(d)], d$y[own]{arguments}); cat(regmatches(m$output, regexpr("Time: [0-9.]+", m$output)), "\n")
+m <- C5.0(d[own, -ncol(d)], d$y[own]{arguments})
+cat(regmatches(m$output, regexpr("Time: [0-9.]+", m$output)), "\n")
 cat("Size:", sum(m$size), "Error:", mean(predict(m, d[-own, -ncol(d)]) != d$y[-own]), "\n")
 """
 

@@ -93,7 +93,7 @@ def shapes(seed: int) -> str:
 
 
 def _serial_share(make: Callable[[], pl.DataFrame]) -> Result:
-    """The part of a fit's processor time that the calling thread spends outside jobs that any thread could take."""
+    """The part of a fit's processor time that only the calling thread can spend."""
     from c45_polars import C45Classifier
     from c45_polars.team import Team
 

@@ -27,7 +27,8 @@ def test_fit_show_predict(c45):
 
 
 def test_flags_are_parameters(c45):
-    flags = "--pruning none --no-subtree-raising --ignore windy --ignore humidity --class-weight yes 5 --min-cases 1"
+    flags = "--pruning none --no-subtree-raising --ignore windy --ignore humidity"
+    flags += " --class-weight yes 5 --min-cases 1"
     assert c45("fit", WEATHER, "-o", "m.json", *flags.split())[0] == 0
     expected = {
         "pruning": None,
@@ -43,7 +44,8 @@ def test_every_parameter_is_a_flag():
 
 
 def test_lists_and_mappings_repeat_a_flag(c45):
-    flags = "--learner rules --ordered temperature cool mild hot --attribute-cost windy 2 --attribute-cost outlook 1"
+    flags = "--learner rules --ordered temperature cool mild hot"
+    flags += " --attribute-cost windy 2 --attribute-cost outlook 1"
     assert "rules" in c45("fit", WEATHER, "-o", "m.json", *flags.split())[1]
     model = load("m.json")
     assert model.ordered == {"temperature": ["cool", "mild", "hot"]}

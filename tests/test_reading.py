@@ -142,7 +142,8 @@ def as_names(frame):
         )
 
     towns = ",\n  ".join(escaped(word.replace("\n", " ")) for word in WORDS)
-    names = f"yes, no. | classes\n\ntown: {towns}.\namount: continuous.\ncount: continuous\ncode: discrete 20.\nday: date.\n"
+    names = f"yes, no. | classes\n\ntown: {towns}.\namount: continuous.\n"
+    names += "count: continuous\ncode: discrete 20.\nday: date.\n"
     return names, "".join(", ".join(map(escaped, row)).replace("\n", " ") + ".|1\n" for row in frame.rows())
 
 

@@ -56,7 +56,8 @@ def test_the_cache_notices_a_changed_callee_and_compiling_is_announced(tmp_path)
     (package / "caller.py").write_text(
         "from .callee import g\nfrom .compiler import kernel\n@kernel\ndef f(): return g()"
     )
-    script = "from c45_polars.learn.progress import *\nfrom c45_kernels_copy.caller import f\nwith compile_notice(): print(f())"
+    script = "from c45_polars.learn.progress import *\nfrom c45_kernels_copy.caller import f\n"
+    script += "with compile_notice(): print(f())"
     seen = []
     for value in (1, 1, 22):
         (package / "callee.py").write_text(f"from .compiler import inner\n@inner\ndef g(): return {value}")

@@ -23,10 +23,11 @@ def errors_line(title: str, figures: Figures) -> str:
 def figure_lines(title: str, figures: Figures) -> Iterator[str]:
     yield errors_line(title, figures)
     if "folds" in figures:
-        rates = figures["fold_error_rates"]
+        rates, kind = figures["fold_error_rates"], "stratified" if figures["stratified"] else "unstratified"
         yield (
-            f"Over {figures['folds']} {'' if figures['stratified'] else 'un'}stratified folds: {min(rates):.1%} to "
-            f"{max(rates):.1%}, standard deviation {figures['error_rate_sd']:.1%}, mean size {figures['mean_size']:,.1f}"
+            f"Over {figures['folds']} {kind} folds: {min(rates):.1%} to "
+            f"{max(rates):.1%}, standard deviation {figures['error_rate_sd']:.1%}, "
+            f"mean size {figures['mean_size']:,.1f}"
         )
     yield f"Always predicting the majority class: {figures['baseline_error_rate']:.1%} errors"
     yield f"Kappa: {_share(figures['kappa'])}"

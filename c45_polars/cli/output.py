@@ -25,7 +25,7 @@ def check_output(path: str | None, inputs: list[str], suffixes: tuple[str, ...] 
 
 
 def _as_text(cells: pl.Series) -> pl.Series:
-    """With an apostrophe before what a spreadsheet would run as a formula. Bare signs and numbers are safe."""
+    """With an apostrophe before what a spreadsheet would run. Bare signs and numbers are safe."""
     cells = cells.cast(pl.String)
     risky = cells.str.contains(r"^\s*[=+@-]|^[\t\r]") & ~cells.str.contains(
         r"^([+-]+|[+-][0-9]*[.,]?[0-9]+([eE][+-]?[0-9]+)?)$"

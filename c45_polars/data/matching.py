@@ -79,7 +79,7 @@ class Matcher:
         return np.array([0, *look_up(number_categories(series, codes))], np.int32).take(codes)
 
     def _read_by_rank(self, series: pl.Series) -> tuple[Array, Array]:
-        """Stand for each value by the lowest threshold that it does not exceed, found in the column's own units."""
+        """Stand for each value by the lowest threshold that it does not exceed, in its own units."""
         ratio = unit_of(self.attribute.dtype) / unit_of(series.dtype)
         exact = [ratio * type(ratio)(threshold) for threshold in self._distinct]
         series, below = series.to_physical(), 0

@@ -93,7 +93,7 @@ def _checked_weights(weights: Any, name: str, rows: int) -> Array:
 
 
 def code_labels(labels: pl.Series, name: str) -> tuple[Array, pl.Series, int]:
-    """Each row's class from 0, the classes present in the order that settles ties, and the number declared."""
+    """Each row's class from 0, the classes in the order that settles ties, and the number declared."""
     if labels.dtype.is_float() or labels.dtype.is_decimal():
         odd = labels.filter((labels != labels.floor()) | labels.cast(pl.Float64).is_infinite())
         if len(odd):

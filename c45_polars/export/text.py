@@ -35,14 +35,16 @@ def _rule_lines(model: Model, rules: RuleSet) -> Iterator[str]:
         if index == rules.size:
             yield f"Default: {verdict}"
             return
-        yield f"Rule {index + 1}: {verdict}, confidence {confidence:.1%}, lift {confidence / model.prior[label]:.1f}"
+        lift = confidence / model.prior[label]
+        yield f"Rule {index + 1}: {verdict}, confidence {confidence:.1%}, lift {lift:.1f}"
         for condition in rules.conditions[index]:
             yield "    " + condition_text(model.attributes[condition.attribute], condition)
 
 
 def remarks(model: Model) -> Iterator[str]:
     if model.winnowed:
-        yield f"Winnowing dropped {len(model.winnowed)} of {len(model.attributes)} attributes: {', '.join(map(plain, model.winnowed))}"
+        names = ", ".join(map(plain, model.winnowed))
+        yield f"Winnowing dropped {len(model.winnowed)} of {len(model.attributes)} attributes: {names}"
     if model.stopped:
         yield f"Boosting stopped early: {plain(model.stopped)}"
 

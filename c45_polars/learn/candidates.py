@@ -92,7 +92,7 @@ class Candidates:
 
 
 def _paths(draft: Draft) -> tuple[list[Condition], list[list[int]], Array]:
-    """The tree's distinct conditions, and for each leaf of weight 1 or more, its path among them and its label."""
+    """The tree's distinct conditions, and the path and label of each leaf of weight 1 or more."""
     tree, path, paths, leaves = draft.coded(), [0], [], []
     numbers = {Condition(_EVERY, Op.KNOWN): 0}
     for node, depth in tree.depth_first():
@@ -107,7 +107,7 @@ def _paths(draft: Draft) -> tuple[list[Condition], list[list[int]], Array]:
 def _batches(
     bitsets: Bitsets, conditions: list[Condition], paths: list[list[int]]
 ) -> Iterator[tuple[range, Array, Array, Array, Array]]:
-    """Runs of paths, each with its conditions' bitsets and summaries, the paths as rows of those, and their numbers."""
+    """Runs of paths, with bitsets, summaries, the paths as rows of those, and each row's condition."""
     start, most = 0, BITSET_BYTES // (8 * bitsets.words)
     while start < len(paths):
         end, used = start, {0}

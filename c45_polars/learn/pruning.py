@@ -114,7 +114,7 @@ def _sizes(frames: Array) -> Array:
 
 
 def _prune_apart(tree: SharedTree, frames: Array, cases: Cases) -> None:
-    """Prune neighbouring siblings on a stack of their own. Their parent leaves their cases alone meanwhile."""
+    """Prune neighbouring siblings on a stack of their own. Their parent leaves their cases alone."""
     start, end, spread, spread_end = frames[0].start, frames[-1].end, frames[0].spread, frames[0].spread_end
     known, size = end - start, end - start + spread_end - spread
     own = stack_of(Cases(cases.rows[start:], cases.weights[start:]), 3 * size, known)

@@ -79,7 +79,8 @@ def report(engine: Engine) -> pl.DataFrame:
         elif free[column].kind == CUT:
             cut = threshold_text(attribute, free_thresholds[column])
             row["reason"] = (
-                f"no test: its best cut, <= {cut}, gains {free[column].gain:.5f}, but fails the threshold penalty"
+                f"no test: its best cut, <= {cut}, gains {free[column].gain:.5f}, "
+                "but fails the threshold penalty"
             )
         else:
             row["reason"] = (

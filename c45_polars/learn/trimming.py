@@ -14,7 +14,7 @@ from c45_polars.model.tree import first_highest
 
 
 def cheapest(draft: Draft, as_leaf: Array, of_test: Array) -> Array:
-    """Bottom up, mark the nodes that cost no more as a leaf than their test and their cheapest subtrees do."""
+    """Bottom up, mark the nodes that cost no more as a leaf than their test and cheapest subtrees."""
     parent, leaf, cost = draft.nodes["parent"], draft.nodes["kind"] == LEAF, of_test.astype(np.float64)
     for level in draft.levels[::-1]:
         leaf[level] |= as_leaf[level] <= cost[level] + TIE

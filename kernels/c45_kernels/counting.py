@@ -66,7 +66,7 @@ def tally_classes(labels: Array, rows: Array, weights: Array, tally: Tally) -> f
 def count_panel(
     cells: Array, first: int, last: int, low: int, high: int, rows: Array, weights: Array, scratch: Scratch
 ) -> None:
-    """Add the cases to the tables of counted attributes `first` to `last`, which fill cells `low` to `high`."""
+    """Add the cases to the tables of counted attributes `first` to `last`, in cells `low` to `high`."""
     table, occupied = scratch.table, scratch.occupied
     if 4 * len(rows) * (last - first) < high - low:  # few cases: note the cells as they are touched
         for i in range(len(rows)):

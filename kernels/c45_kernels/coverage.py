@@ -56,7 +56,7 @@ def weigh(word: int, place: int, weights: Array) -> float:
 def write_covers(
     bitsets: Array, summaries: Array, paths: Array, lengths: Array, rules: Array, covers: Covers
 ) -> None:
-    """Write the cover of each of `rules`, whose conditions are the rows `paths[i, :lengths[i]]` of `bitsets`."""
+    """Write the cover of each of `rules`, whose bitsets are `paths[i, :lengths[i]]`."""
     for i in range(len(rules)):
         path, end = paths[i][: lengths[i]], covers.starts[rules[i]]
         for group in range(summaries.shape[1]):

@@ -116,7 +116,7 @@ def divide(
 def copy_cases(
     rows: Array, weights: Array, start: int, end: int, share: float, cases: Cases, target: int
 ) -> int:
-    """Copy cases `start` to `end`, with a share of their weight, to `target` on the stack. Returns their end."""
+    """Copy cases `start` to `end`, with a share of their weight, to `target`. Returns their end."""
     from_rows, from_weights = rows[start:end], weights[start:end]
     to_rows, to_weights = cases.rows[target:], cases.weights[target:]
     for i in range(len(from_rows)):

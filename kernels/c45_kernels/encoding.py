@@ -62,7 +62,7 @@ def pack_keys(keys: Array, known: Array, row_bits: int, packed: Array) -> tuple[
 
 @kernel
 def rank_sorted(keys: Array, key_shift: int, rows: Array, row_mask: int, codes: Array, entries: Array) -> int:
-    """From sorted uint64 `keys` and their `rows`, write the rows' codes and their list. Returns the top code."""
+    """From sorted uint64 `keys` and their `rows`, write the codes and the list. Returns the top code."""
     code = 0
     for i in range(len(keys)):
         first = i == 0 or (keys[i] ^ keys[i - 1]) >> uint64(key_shift) != 0
@@ -75,7 +75,7 @@ def rank_sorted(keys: Array, key_shift: int, rows: Array, row_mask: int, codes: 
 
 @kernel
 def list_cases(codes: Array, rows: Array, starts: Array, entries: Array) -> None:
-    """Write the list of the cases `rows` by a counting sort. `starts` is zeroed, one longer than the codes."""
+    """Write the list of the cases `rows` by a counting sort. `starts` is zeroed: top code + 2."""
     for row in rows:
         starts[codes[row] + 1] += 1
     for code in range(1, len(starts)):

@@ -24,7 +24,7 @@ class Checklist(NamedTuple):
 def fire(
     rules: Checklist, values: Array, first_rule: int, met: Array, totals: Array, visits: Array
 ) -> tuple[int, int]:
-    """Write a VISIT for each row and rule that it meets, while they fit. Returns the next rule and their count.
+    """Write a VISIT for each row and rule that it meets, while they fit. Returns (next rule, count).
 
     `values` is float64 [columns, rows]. The votes are added to `totals`. `met` is bool [rows] scratch.
     """

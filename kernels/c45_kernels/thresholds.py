@@ -51,7 +51,7 @@ def _sum_blocks(
     size: int,
     ends: Array,
 ) -> None:
-    """Write a row of `ends` for the start of each block and for the end: L, each h, the cost, the sum of L."""
+    """Write a row of `ends` at each block's start and at the end: L, each h, the cost, the sum of L."""
     count = uint64(len(known))
     row, width = uint64(0), count + count + uint64(2)
     for c in range(count):

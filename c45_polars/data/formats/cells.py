@@ -1,4 +1,4 @@
-"""A table of text cells, from a CSV file or a sheet. A column is typed from all its values, when asked for."""
+"""Text cells, from a CSV file or a sheet. A column is typed from all its values, when asked for."""
 
 import warnings
 from collections.abc import Callable
@@ -110,7 +110,7 @@ class Cells:
     @cached_property
     def _marks_elsewhere(self) -> set[str]:
         """The decimal marks of the columns that leave no doubt."""
-        found = set()
+        found: set[str] = set()
         for name in self.columns:
             if len(cells := self._cleaned(name).drop_nulls()):
                 cells = numbers.without_unit(cells)[0]
@@ -130,8 +130,8 @@ class Cells:
             return next(iter(self._marks_elsewhere))
         if self.usual_mark is None or cells.str.contains(",", literal=True).any():
             raise ValueError(
-                f"{self._at(name, cells, cells.str.contains('[.,]'))}, which could be a fraction or thousands. "
-                "Set decimal_comma to True or False (--decimal-comma, --no-decimal-comma)"
+                f"{self._at(name, cells, cells.str.contains('[.,]'))}, which could be a fraction "
+                "or thousands. Set decimal_comma to True or False (--decimal-comma, --no-decimal-comma)"
             )
         return self.usual_mark
 

@@ -51,6 +51,7 @@ def declared_frame(
             for bad in (frame[column.name].is_null() & cells.is_not_null()).arg_true().head(1):
                 what = "one of its declared values" if column.categories else f"a {column.kind} as declared"
                 raise ValueError(
-                    f"{path}, line {lines[bad]}: {column.name!r} holds {cells[bad][:60]!r}, which is not {what}"
+                    f"{path}, line {lines[bad]}: {column.name!r} holds {cells[bad][:60]!r}, "
+                    f"which is not {what}"
                 )
     return pl.DataFrame(frame)

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from c45_polars.data.formats.cells import Cells
-from c45_polars.data.formats.grid import HEAD, columns_of, find_start, name_columns
+from c45_polars.data.formats.grid import HEAD, Row, columns_of, find_start, name_columns
 from c45_polars.data.formats.options import Reading, option
 
 
@@ -32,7 +32,7 @@ def read_sheet(path: Path, reading: Reading, notes: list[str]) -> Cells:
     if reading.sheet_name is None and len(names) > 1:
         notes.append(f"sheet {name!r}, the first of {len(names)}; choose another with {option('sheet_name')}")
     where = f"{path}, sheet {name!r}"
-    rows = [
+    rows: list[Row] = [
         (line, list(map(_text, row))) for line, row in enumerate(values, 1) if any(cell != "" for cell in row)
     ]
     first, cells = find_start(where, rows[:HEAD], reading, notes)

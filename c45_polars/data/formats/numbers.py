@@ -11,9 +11,8 @@ _LEADING_ZERO = r"^[+-]?0[0-9]+$"
 def _pattern(mark: str) -> str:
     thousands = "[" + ("," if mark == "." else ".") + _SPACES + "]"
     whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:{thousands}[0-9]{{3}})+)"
-    return rf"^[+{_MINUS}-]?(?:(?:{whole}(?:\{mark}[0-9]*)?|\{mark}[0-9]+)(?:[eE][+-]?[0-9]+)?|(?i:inf|infinity|nan))$".replace(
-        r"\,", ","
-    )
+    digits = rf"(?:{whole}(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][+-]?[0-9]+)?"
+    return rf"^[+{_MINUS}-]?(?:{digits}|(?i:inf|infinity|nan))$"
 
 
 def are_numbers(cells: pl.Series, mark: str) -> pl.Series:

@@ -22,7 +22,7 @@ def read_text(path: Path, encoding: str | None, notes: list[str]) -> str:
             )
             if file.read(1):
                 raise ValueError(
-                    f"{path} holds over {MOST_BYTES >> 30} GB of text, which is the limit: convert it to Parquet"
+                    f"{path} holds over {MOST_BYTES >> 30} GB of text, the limit: convert it to Parquet"
                 )
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise ValueError(f"{path} is damaged: {error}") from error
