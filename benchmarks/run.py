@@ -53,6 +53,7 @@ def main() -> None:
         "learners": lambda: variants.against_c50(seed),
         "options": lambda: variants.options(seed),
         "reading": lambda: variants.reading(seed),
+        "scoring": variants.scoring,
         "threads": lambda: shapes.threads(tables),
         "shapes": lambda: shapes.shapes(seed),
         "start-up": shapes.start_up,

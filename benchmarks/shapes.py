@@ -7,6 +7,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -100,6 +101,11 @@ def _serial_share(make: Callable[[], pl.DataFrame]) -> Result:
     frame, caller = make(), threading.current_thread()
     model, work = C45Classifier(n_jobs=2).fit(frame, frame.columns[-1]), Team.work
     depth, shared = 0, 0.0
+    turns = [
+        [timed(partial(C45Classifier(n_jobs=n).fit, frame, frame.columns[-1]), most=1)[0] for n in (1, 2)]
+        for _ in range(6)
+    ]
+    one, two = np.min(turns, axis=0)
 
     def clocked(team: Team, *arguments: Any) -> None:
         nonlocal depth, shared
@@ -112,13 +118,20 @@ def _serial_share(make: Callable[[], pl.DataFrame]) -> Result:
     with patch.object(Team, "work", clocked):
         alone, total = time.thread_time(), time.process_time()
         model.fit(frame, frame.columns[-1])
-        return {"share": (time.thread_time() - alone - shared) / (time.process_time() - total)}
+        return {
+            "gain": one / two,
+            "share": (time.thread_time() - alone - shared) / (time.process_time() - total),
+        }
 
 
 def threads(tables: Tables) -> str:
-    shares = {name: apart(_serial_share, make)["share"] for name, make in tables.items()}
-    rows = [[name, f"{share:.1%}", f"{1 / (share + (1 - share) / 16):.1f}"] for name, share in shares.items()]
-    return markdown(["Table", "Serial share", "Speed-up that it allows on 16 cores"], rows)
+    rows = []
+    for name, make in tables.items():
+        gain, share = apart(_serial_share, make).values()
+        rows.append([name, f"{gain:.2f}", f"{share:.1%}", f"{1 / (share + (1 - share) / 16):.1f}"])
+    return markdown(
+        ["Table", "Two threads, times faster", "Serial share", "Speed-up that it allows on 16 cores"], rows
+    )
 
 
 def start_up() -> str:

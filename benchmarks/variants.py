@@ -1,4 +1,4 @@
-"""The other learners and options, and reading a CSV file."""
+"""The other learners and options, reading a CSV file, and scoring through the exports."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,7 +8,7 @@ import polars as pl
 
 import learners
 import workloads
-from measure import apart, markdown, timed
+from measure import Result, apart, installed, markdown, timed
 from peers import cell, figures, ratio, split_files
 
 # Our estimator and parameters, and the arguments of the C5.0 run that it is compared with.
@@ -78,3 +78,28 @@ def reading(seed: int) -> str:
                 [name, cell(own, "seconds", ".2f"), cell(theirs, "seconds", ".2f"), ratio(own, theirs)]
             )
     return markdown(["A million rows of", "`read_table` seconds", "`polars.read_csv` seconds", "Ratio"], rows)
+
+
+def _score_flights() -> Result:
+    from c45_polars import C45Classifier, C50Classifier
+
+    flights, result = workloads.flights(), {}
+    for model in (C50Classifier().fit(flights, "late"), C45Classifier().fit(flights, "late")):
+        ways = {
+            "`predict`": lambda model=model: model.predict(flights),
+            "`explain`": lambda model=model: model.explain(flights),
+            "Polars": lambda model=model: flights.lazy().select(model.to_polars()).collect(),
+        }
+        if installed("duckdb"):
+            import duckdb
+
+            database = duckdb.connect().register("flights", flights)
+            ways["DuckDB"] = lambda m=model, database=database: database.sql(m.to_sql("flights")).pl()
+        result[f"`{model}`, {model.size_:,} leaves"] = {way: timed(work, 1)[0] for way, work in ways.items()}
+    return result
+
+
+def scoring() -> str:
+    result = apart(_score_flights)
+    rows = [[name, *(f"{seconds:.3g}" for seconds in own.values())] for name, own in result.items()]
+    return markdown(["Seconds to score `flights`", *next(iter(result.values()))], rows)

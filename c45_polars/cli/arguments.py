@@ -89,6 +89,11 @@ READING: dict[str, dict[str, Any]] = {
     "sheet_name": {"metavar": "NAME", "help": "of a workbook (the first)"},
     "date_format": {"metavar": "FORMAT", "help": "such as %%d/%%m/%%Y"},
 }
+EXPORTING: dict[str, dict[str, Any]] = {
+    "table": {"metavar": "NAME", "help": "sql: the table to predict"},
+    "dialect": {"choices": ["duckdb", "sqlite", "postgres"], "help": "sql: the database (duckdb)"},
+    "max_depth": {"type": int, "metavar": "N", "help": "svg and dot: the levels to show (4 and all)"},
+}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -141,9 +146,11 @@ def build_parser() -> argparse.ArgumentParser:
 
     predict = command("predict", "predict each row of a table, in order", "model", "data")
     predict.add_argument("--proba", action="store_true", help="add a p_<class> column for each class")
-    predict.add_argument(
-        "-o", "--output", metavar="OUT", help="a .csv or .parquet file (CSV on standard output)"
-    )
+    explain = command("explain", "list the leaves or rules behind each prediction", "model", "data")
+    for own in (predict, explain):
+        own.add_argument(
+            "-o", "--output", metavar="OUT", help="a .csv or .parquet file (CSV on standard output)"
+        )
     predict.add_argument(
         "--keep", default=[], help="copy this input column to the output; repeatable", **_COLUMNS
     )
@@ -153,8 +160,13 @@ def build_parser() -> argparse.ArgumentParser:
     for own in (fit, evaluate):
         own.add_argument("--sample-weight", metavar="COLUMN", help="a column of case weights")
         own.add_argument("--json", action="store_true", help="print the figures as JSON")
-    for own in (predict, evaluate):
+    for own in (predict, explain, evaluate):
         _add_flags(own, "predicting", PREDICTING)
+
+    export = command("export", "write a saved model as SQL, a picture, a web page or PMML", "model")
+    export.add_argument("--to", required=True, choices=["sql", "svg", "html", "dot", "pmml"])
+    export.add_argument("-o", "--output", metavar="OUT", help="a file (standard output)")
+    _add_flags(export, "formats", EXPORTING)
 
     command("show", "print a saved model in full", "model")
     return parser

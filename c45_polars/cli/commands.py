@@ -9,21 +9,21 @@ from itertools import islice
 import polars as pl
 
 from c45_polars.cli import evaluation
+from c45_polars.cli.arguments import EXPORTING
 from c45_polars.cli.evaluation import Figures
 from c45_polars.cli.figures import errors_line, figure_lines
-from c45_polars.cli.output import check_output, write_table
+from c45_polars.cli.output import check_output, write_table, write_text
 from c45_polars.cli.parameters import parameters_from, reading_from
 from c45_polars.data.schema import require_columns
 from c45_polars.data.sources import Source
-from c45_polars.estimators.base import Estimator
 from c45_polars.estimators.c45 import C45Classifier
 from c45_polars.estimators.loading import LEARNERS, load
 from c45_polars.estimators.splits import split_report
-from c45_polars.export.text import text_lines
+from c45_polars.estimators.views import Estimator
+from c45_polars.export.text import size_text, text_lines
 from c45_polars.export.words import aligned, plain, value_text
 from c45_polars.learn.progress import compile_notice
 from c45_polars.model import prediction
-from c45_polars.model.tree import Tree
 
 _MOST_NOTES = 8
 _MOST_LINES = 100  # of a model that `fit` prints
@@ -34,8 +34,7 @@ def _notice(text: str) -> None:
 
 
 def _size(estimator: Estimator) -> str:
-    one, many = ("leaf", "leaves") if isinstance(estimator._fitted.members[0], Tree) else ("rule", "rules")
-    return f"Size: {estimator.size_:,} {one if estimator.size_ == 1 else many}"
+    return f"Size: {size_text(estimator._fitted)}"
 
 
 def _target(arguments: Namespace, source: Source) -> str:
@@ -141,6 +140,28 @@ def evaluate(arguments: Namespace) -> None:
     print(_size(estimator), *figure_lines("Errors", figures), sep="\n")
 
 
+def explain(arguments: Namespace) -> None:
+    check_output(arguments.output, [arguments.data, arguments.model], (".csv", ".parquet"))
+    estimator, source = _model_and_data(arguments)
+    explanation = estimator.explain(source)
+    _decided(source)
+    write_table(explanation.to_dict(), arguments.output)
+
+
+def export(arguments: Namespace) -> None:
+    check_output(arguments.output, [arguments.model])
+    given = {name: value for name, value in vars(arguments).items() if name in EXPORTING}
+    for name in given.keys() - {
+        "sql": ("table", "dialect"),
+        "svg": ("max_depth",),
+        "dot": ("max_depth",),
+    }.get(arguments.to, ()):
+        raise ValueError(f"--{name.replace('_', '-')} does not apply to {arguments.to}")
+    if arguments.to == "sql" and "table" not in given:
+        raise ValueError("SQL needs the name of the table to predict: add --table NAME")
+    write_text(getattr(load(arguments.model), f"to_{arguments.to}")(**given), arguments.output)
+
+
 def show(arguments: Namespace) -> None:
     estimator = load(arguments.model)
     print(estimator.to_text(), _size(estimator), sep="\n\n")
@@ -162,6 +183,5 @@ def splits(arguments: Namespace) -> None:
 
 def run(arguments: Namespace) -> None:
     with compile_notice(getattr(arguments, "progress", True)):
-        {"fit": fit, "predict": predict, "evaluate": evaluate, "show": show, "splits": splits}[
-            arguments.command
-        ](arguments)
+        commands = (fit, predict, evaluate, explain, export, show, splits)
+        {command.__name__: command for command in commands}[arguments.command](arguments)

@@ -11,8 +11,8 @@ from sklearn.base import clone
 
 from c45_kernels.layout import Array
 from c45_polars.data.sources import Source
-from c45_polars.data.target import MOST_CLASSES, read_cases
-from c45_polars.estimators.base import Estimator
+from c45_polars.data.target import MOST_CLASSES, class_numbers, read_cases
+from c45_polars.estimators.views import Estimator
 from c45_polars.learn.progress import Progress, wanted
 from c45_polars.model import prediction
 from c45_polars.team import Team, thread_count
@@ -47,10 +47,7 @@ def _outcomes(
     if scored:
         probabilities = np.zeros((len(actual), len(labels)))
         probabilities[:, own[model.sorted_order]] = prediction.probabilities(batch)
-    distinct = actual.unique()
-    numbers = actual.replace_strict(
-        distinct, [place[label] for label in distinct], return_dtype=pl.Int64
-    ).to_numpy()
+    numbers = class_numbers(actual, labels)
     baseline = np.full(len(actual), own[model.prior.argmax()])
     return Outcomes(labels, numbers, own[prediction.classes(batch)], baseline, probabilities, weights)
 

@@ -52,3 +52,13 @@ def write_table(columns: dict[str, pl.Series], path: str | None) -> None:
                 (frame.write_parquet if parquet else frame.write_csv)(temporary)
     except pl.exceptions.PolarsError as error:
         raise ValueError(f"cannot write {path or 'CSV'}: {str(error).splitlines()[0]}") from error
+
+
+def write_text(text: str, path: str | None) -> None:
+    """As UTF-8, whatever the terminal's encoding, since that is what the formats declare."""
+    data = (text.removesuffix("\n") + "\n").encode()
+    if path is None:
+        sys.stdout.buffer.write(data)
+    else:
+        with replacing(path) as temporary:
+            temporary.write_bytes(data)

@@ -4,7 +4,7 @@ from argparse import Namespace
 from typing import Any
 
 from c45_polars.cli.arguments import LEARNING, READING
-from c45_polars.estimators.base import Estimator
+from c45_polars.estimators.views import Estimator
 
 
 def _amounts(flag: str, given: list[list[str]], keys: int = 1) -> dict[Any, float]:

@@ -33,7 +33,7 @@ class Matcher:
         self.kind = kind_of(attribute.dtype, attribute.name)
         self._thresholds = thresholds
         self._whole = attribute.categories is None and not attribute.dtype.is_float()
-        self._ranked = self._whole and max(map(abs, thresholds), default=0) >= _EXACT
+        self.ranked = self._whole and max(map(abs, thresholds), default=0) >= _EXACT
 
     @cached_property
     def _distinct(self) -> list[Number]:
@@ -46,7 +46,7 @@ class Matcher:
 
     def comparable(self, thresholds: Array) -> Array:
         """The floats to compare `read`'s values with. Integers too large for a float go by their rank."""
-        if self._ranked:
+        if self.ranked:
             thresholds = np.searchsorted(np.array(self._distinct, object), thresholds)
         return thresholds.astype(np.float64)
 
@@ -63,7 +63,7 @@ class Matcher:
             )
         if self.attribute.categories is not None:
             return self._read_categories(series), ALL_KNOWN
-        if self._whole and (self._ranked or unit_of(dtype) != unit_of(self.attribute.dtype)):
+        if self._whole and (self.ranked or unit_of(dtype) != unit_of(self.attribute.dtype)):
             return self._read_by_rank(series)
         if type(dtype) in (pl.Decimal, pl.Int128, pl.UInt128):
             series = (series.to_physical() if self._whole else series).cast(pl.Float64)

@@ -135,3 +135,10 @@ def class_factors(class_weight: str | Mapping[Any, float], classes: pl.Series, t
     if not factors.any():
         raise ValueError("class_weight must not be zero for all classes")
     return factors
+
+
+def class_numbers(labels: pl.Series, classes: list[Any]) -> Array:
+    """Each label's place among `classes`, or -1."""
+    distinct, place = labels.unique(), {label: number for number, label in enumerate(classes)}
+    numbers = [place.get(label, -1) for label in distinct]
+    return labels.replace_strict(distinct, numbers, return_dtype=pl.Int64).to_numpy()

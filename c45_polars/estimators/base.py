@@ -1,4 +1,4 @@
-"""What all the estimators share."""
+"""Fitting, predicting and saving, as all the estimators do them."""
 
 import os
 from typing import Any, ClassVar, Self
@@ -15,8 +15,6 @@ from c45_polars.data.schema import kind_of, require_columns
 from c45_polars.data.sources import Source, open_source
 from c45_polars.data.target import read_cases, target_name
 from c45_polars.estimators.parameters import write_parameters
-from c45_polars.export.plain_data import plain_data
-from c45_polars.export.text import text_lines
 from c45_polars.learn.fitting import fit_model
 from c45_polars.learn.options import Options
 from c45_polars.model import prediction
@@ -24,7 +22,7 @@ from c45_polars.model.file import write_model
 from c45_polars.model.model import Model
 
 
-class Estimator(ClassifierMixin, BaseEstimator):
+class Classifier(ClassifierMixin, BaseEstimator):
     _learner: ClassVar[str]  # its name on the command line and in a model file
     _fixed: ClassVar[tuple[tuple[str, Any], ...]] = ()  # options that it sets, instead of taking them
     unseen: str
@@ -127,14 +125,6 @@ class Estimator(ClassifierMixin, BaseEstimator):
         """The share of rows predicted correctly. `y` and `sample_weight` are as in `fit`."""
         source, labels, weights = self._labelled(X, y, sample_weight)
         return float(np.average(self.predict(source) == labels.to_numpy(), weights=weights))
-
-    def to_text(self) -> str:
-        """The model as C4.5 prints it, with (cases/errors) on the training data."""
-        return "\n".join(text_lines(self._fitted))
-
-    def to_dict(self) -> dict[str, Any]:
-        """The model as plain dictionaries and lists."""
-        return plain_data(self._fitted)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON, for `load`. If writing fails, an earlier file stays whole."""

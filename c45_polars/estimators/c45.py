@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from c45_polars.estimators.base import Estimator
+from c45_polars.estimators.views import Estimator
 
 
 class C45Classifier(Estimator):

@@ -1,10 +1,12 @@
 """What C5.0 added."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
+import polars as pl
+
 from c45_kernels.layout import Array
-from c45_polars.estimators.base import Estimator
+from c45_polars.estimators.views import Estimator
 from c45_polars.model import prediction
 
 
@@ -48,6 +50,18 @@ class C50Classifier(Estimator):
         progress: bool | None = None,
     ) -> None:
         self._keep(locals())
+
+    # `rules` is both a parameter and a method. Reading it gives the method, and `get_params` the parameter.
+    @property
+    def rules(self) -> Callable[..., pl.DataFrame]:
+        return super().rules
+
+    @rules.setter
+    def rules(self, value: bool) -> None:
+        self.__dict__["rules"] = value
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {**super().get_params(deep), "rules": self.__dict__["rules"]}
 
     @property
     def winnowed_(self) -> list[str]:

@@ -41,6 +41,12 @@ def _rule_lines(model: Model, rules: RuleSet) -> Iterator[str]:
             yield "    " + condition_text(model.attributes[condition.attribute], condition)
 
 
+def size_text(model: Model) -> str:
+    one, many = ("leaf", "leaves") if isinstance(model.members[0], Tree) else ("rule", "rules")
+    trials = f" in {len(model.members)} trials" * (len(model.members) > 1)
+    return f"{model.size:,} {one if model.size == 1 else many}{trials}"
+
+
 def remarks(model: Model) -> Iterator[str]:
     if model.winnowed:
         names = ", ".join(map(plain, model.winnowed))

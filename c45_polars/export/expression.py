@@ -1,0 +1,140 @@
+"""The model as a Polars expression."""
+
+import math
+from collections.abc import Sequence
+
+import polars as pl
+
+from c45_kernels.layout import TIE
+from c45_polars.data.schema import Attribute, Number, is_text, unit_of
+from c45_polars.export.formula import Algebra
+from c45_polars.export.regions import Region, Span
+from c45_polars.export.words import threshold_value
+from c45_polars.model.model import Model
+
+_NESTING = 20
+
+
+def _exact_type(attribute: Attribute) -> pl.DataType:
+    return pl.UInt128() if attribute.dtype == pl.UInt128 else pl.Int128()
+
+
+def _comparable(column: pl.Expr, attribute: Attribute, huge: bool) -> pl.Expr:
+    """A column in a form that is the same whatever its width or time unit, with NaN as null."""
+    dtype = attribute.dtype
+    if is_text(dtype) or dtype == pl.Boolean:
+        return column.cast(dtype)
+    if dtype == pl.Datetime:  # in nanoseconds, which overflow 64 bits after the year 2262
+        return column.dt.epoch("ms").cast(pl.Int128) * 10**6 + column.dt.nanosecond() % 10**6
+    if dtype == pl.Duration:
+        milliseconds = column.dt.total_milliseconds()
+        rest = (column - pl.duration(milliseconds=milliseconds, time_unit="ms")).dt.total_nanoseconds()
+        return milliseconds.cast(pl.Int128) * 10**6 + rest
+    if dtype.is_temporal():
+        return column.cast(dtype).to_physical().cast(pl.Int128)
+    floats = column.cast(pl.Float64).fill_nan(None)
+    return pl.when(floats.is_not_null()).then(column) if huge or dtype == pl.Decimal else floats
+
+
+class _Polars(Algebra[pl.Expr]):
+    def __init__(self, model: Model) -> None:
+        super().__init__(model, _NESTING)
+        self._huge = {
+            index
+            for index, matcher in model.matchers.items()
+            if matcher.attribute.dtype.is_integer()
+            and (matcher.ranked or matcher.attribute.categories is not None)
+        }
+
+    def value(self, index: int) -> pl.Expr:
+        """A number, or a category's code; null for unknown."""
+        attribute = self.model.attributes[index]
+        pattern = attribute.name == "*" or attribute.name.startswith("^")
+        column = pl.col(f"^{pl.escape_regex(attribute.name)}$" if pattern else attribute.name)
+        huge = index in self._huge and (
+            attribute.categories is None or max(map(abs, attribute.values)) >= 2**53
+        )
+        value = _comparable(column, attribute, huge)
+        if attribute.categories is None:
+            return value
+        known = (
+            attribute.categories.to_frame("c").select(_comparable(pl.first(), attribute, huge)).to_series()
+        )
+        codes = pl.int_range(1, len(known) + 1, dtype=pl.Int32, eager=True)
+        if attribute.dtype.is_numeric():
+            value = value.cast(known.dtype, strict=False)
+        return value.replace_strict(known, codes, default=None, return_dtype=pl.Int32)
+
+    def _edge(self, index: int, threshold: Number) -> pl.Expr:
+        attribute = self.model.attributes[index]
+        if attribute.categories is not None:
+            return pl.lit(threshold)
+        if attribute.dtype == pl.Decimal:
+            return pl.lit(threshold_value(attribute, threshold))
+        if attribute.dtype.is_temporal() or index in self._huge:
+            return pl.lit(math.floor(threshold) * int(unit_of(attribute.dtype)), _exact_type(attribute))
+        return pl.lit(float(threshold), pl.Float64)
+
+    def _passes(self, index: int, span: Span) -> pl.Expr:
+        """Null if the value is unknown."""
+        value = pl.field(f"v{index}")
+        tests = [] if span.above is None else [value > self._edge(index, span.above)]
+        tests += [] if span.at_most is None else [value <= self._edge(index, span.at_most)]
+        if span.among:
+            tests.append(
+                value == min(span.among) if len(span.among) == 1 else value.is_in(sorted(span.among))
+            )
+        if span.not_among:
+            tests.append(~value.is_in(sorted(span.not_among)))
+        if not (span.admits_known and tests):
+            return value == value if span.admits_known else value != value
+        return tests[0] if len(tests) == 1 else tests[0] & tests[1]
+
+    def number(self, value: float) -> pl.Expr:
+        return pl.lit(float(value), pl.Float64)
+
+    def total(self, parts: Sequence[pl.Expr]) -> pl.Expr:
+        half = len(parts) // 2
+        return self.total(parts[:half]) + self.total(parts[half:]) if half else parts[0]
+
+    def scaled(self, part: pl.Expr, factor: float) -> pl.Expr:
+        return part * float(factor)
+
+    def within(self, region: Region, value: pl.Expr) -> pl.Expr:
+        for index, span in region.items():
+            value = value * self._passes(index, span).cast(pl.Float64).fill_null(span.if_unknown)
+        return value
+
+    def first(self, cases: Sequence[tuple[Region, float]], default: float) -> pl.Expr:
+        def holds(region: Region) -> pl.Expr:
+            return pl.all_horizontal(
+                self._passes(i, span).fill_null(span.if_unknown > 0) for i, span in region.items()
+            )
+
+        return pl.coalesce(
+            *(pl.when(holds(region)).then(self.number(n)) for region, n in cases), self.number(default)
+        )
+
+    def ratio(self, above: pl.Expr, below: pl.Expr, default: float) -> pl.Expr:
+        return (above / below).fill_nan(default)
+
+
+def expression(model: Model, proba: bool) -> pl.Expr:
+    """The fields of a struct name the steps, so that each is worked out once."""
+    algebra = _Polars(model)
+    values = [algebra.value(index).alias(f"v{index}") for index in model.matchers]
+    row = pl.struct(values or [pl.repeat(0, pl.len()).alias("v")])
+    row = row.struct.with_fields(p.alias(f"p{c}") for c, p in enumerate(algebra.probabilities()))
+    shares = [pl.field(f"p{c}") for c in range(len(model.labels))]
+    if proba:
+        result = pl.struct(
+            shares[c].alias(n) for c, n in zip(model.sorted_order, model.probability_names, strict=True)
+        )
+    else:
+        scores = algebra.scores(shares)
+        row = row.struct.with_fields(bar=pl.max_horizontal(scores) - TIE)
+        best = pl.coalesce(pl.when(score >= pl.field("bar")).then(c) for c, score in enumerate(scores))
+        result = best.replace_strict(
+            list(range(len(scores))), model.classes, return_dtype=model.classes.dtype
+        )
+    return row.struct.with_fields(prediction=result).struct.field("prediction")

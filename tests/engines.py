@@ -1,0 +1,92 @@
+"""Running a model's SQL on real databases. Each gives the rows of the output columns, in the frame's order."""
+
+import datetime as dt
+import os
+import sqlite3
+from contextlib import closing
+from decimal import Decimal
+
+import duckdb
+import polars as pl
+import psycopg
+import pytest
+
+TABLE = 'my "t" --\''
+
+
+def _quoted(name):
+    return '"' + name.replace('"', '""') + '"'
+
+
+def _outputs(cursor, frame):
+    assert [column[0] for column in cursor.description][: frame.width + 1] == [*frame.columns, "prediction"]
+    return [row[frame.width :] for row in sorted(cursor.fetchall(), key=lambda row: row[0])]
+
+
+def on_duckdb(model, frame):
+    with duckdb.connect() as database:
+        database.execute("SET TimeZone = 'Asia/Kolkata'")
+        database.register("frame", frame.to_arrow()).execute(f"CREATE TABLE {_quoted(TABLE)} AS FROM frame")
+        return _outputs(database.execute(model.to_sql(TABLE)), frame)
+
+
+def on_sqlite(model, frame):
+    def stored(value):
+        if isinstance(value, dt.timedelta):
+            return value // value.resolution
+        return (
+            str(value)
+            if isinstance(value, dt.date | dt.time)
+            else float(value)
+            if isinstance(value, Decimal)
+            else value
+        )
+
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.execute(f"CREATE TABLE {_quoted(TABLE)} ({', '.join(map(_quoted, frame.columns))})")
+        marks = ", ".join("?" * frame.width)
+        database.executemany(
+            f"INSERT INTO {_quoted(TABLE)} VALUES ({marks})", [list(map(stored, r)) for r in frame.rows()]
+        )
+        return _outputs(database.execute(model.to_sql(TABLE, "sqlite")), frame)
+
+
+def _postgres_type(dtype):
+    named = {
+        pl.Float32: "real",
+        pl.Float64: "float8",
+        pl.Boolean: "boolean",
+        pl.Date: "date",
+        pl.Time: "time",
+    }
+    named |= {pl.Int64: "bigint", pl.Duration: "interval", pl.Datetime: "timestamp"}
+    return named.get(type(dtype), "numeric" if dtype.is_numeric() else "text") + "tz" * bool(
+        getattr(dtype, "time_zone", 0)
+    )
+
+
+def on_postgres(model, frame):
+    if "C45_POSTGRES" not in os.environ:
+        pytest.skip("needs PostgreSQL: set C45_POSTGRES to a connection string")
+    with psycopg.connect(
+        os.environ["C45_POSTGRES"], options="-c jit=off -c TimeZone=Asia/Kolkata"
+    ) as database:
+        columns = ", ".join(
+            f"{_quoted(name)} {_postgres_type(dtype)}" for name, dtype in frame.schema.items()
+        )
+        database.execute(f"CREATE TEMPORARY TABLE {_quoted(TABLE)} ({columns})")
+        with database.cursor().copy(f"COPY {_quoted(TABLE)} FROM STDIN") as copy:
+            for row in frame.rows():
+                copy.write_row(row)
+        return _outputs(database.execute(model.to_sql(TABLE, "postgres")), frame)
+
+
+def on_polars(model, frame):
+    both = frame.lazy().select(model.to_polars(), shares=model.to_polars(proba=True))
+    assert list(both.collect_schema()["shares"].to_schema()) == [
+        f"p_{label}" for label in model._fitted.classes.sort()
+    ]
+    return both.unnest("shares").collect(engine="streaming").rows()
+
+
+ENGINES = {"polars": on_polars, "duckdb": on_duckdb, "sqlite": on_sqlite, "postgres": on_postgres}

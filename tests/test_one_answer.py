@@ -1,0 +1,158 @@
+"""predict, the explanation, the reloaded file, Polars and SQL all agree."""
+
+import datetime as dt
+import functools
+
+import numpy as np
+import polars as pl
+import pytest
+from sklearn.base import clone
+
+from c45_polars import C45Classifier, C50Classifier, ID3Classifier, load
+from engines import ENGINES
+from tables import random_table, textbook
+from test_properties import LEARNERS
+from test_types import NEIGHBOURS, two_values
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+AWKWARD = [
+    "it's",
+    'a"b',
+    "back\\",
+    "--x",
+    "<script>",
+    "two\nlines",
+    "{x}",
+    "%s ?",
+    "温度",
+    "^a.*$",
+    "*",
+    "a AS b",
+]
+KINDS = [*LEARNERS, C45Classifier(ordered=["size"]), C50Classifier(winnow=True, pruning="reduced_error")]
+
+
+@functools.cache
+def case(seed):
+    """A model, and new rows with nulls, NaN and unseen categories."""
+    rng, frame = np.random.default_rng(seed), random_table(seed, 360)
+    hint = frame["y"].rank("dense").to_numpy().astype(int) + rng.integers(3, size=360)
+    moments = pl.Series(1_711_843_200_000_000 + hint * 1_800_000_001).cast(pl.Datetime("us", "Europe/Paris"))
+    extra = [
+        moments,
+        moments.dt.replace_time_zone(None),
+        pl.Series(hint).cast(pl.Date),
+        pl.Series(hint + 2**60),
+        pl.Series(hint > 2),
+    ]
+    frame = frame.with_columns(
+        pl.exclude("y").exclude(pl.Int64, pl.Float32, pl.Float64).cast(pl.String).replace("v1", "it's\\ --\n")
+    )
+    frame = frame.with_columns(
+        extra=extra[seed % 5], size=pl.Series(list("SMLX"), dtype=pl.Enum(list("SMLX"))).gather(hint % 4)
+    )
+    labels = {f"k{c}": f"{AWKWARD[(seed + c) % 12]}{c}" for c in range(7)}
+    frame = frame.with_columns(pl.col("y").replace(labels))
+    learner = clone(KINDS[seed % len(KINDS)])
+    if getattr(learner, "costs", None) or (seed % 4 == 0 and not isinstance(learner, ID3Classifier)):
+        learner.set_params(costs={(frame["y"].min(), frame["y"].max()): 3})
+
+    def spoiled(column):
+        odd = "new" if column.dtype == pl.String else np.nan if column.dtype.is_float() else None
+        lots = pl.Series(rng.random(len(column)))
+        return pl.select(
+            pl.when(lots > 0.2).then(column).when(lots > 0.1).then(pl.lit(odd, column.dtype))
+        ).to_series()
+
+    names = dict(
+        zip(
+            [name for name in frame.columns if name not in ("y", "size")],
+            rng.permutation(AWKWARD).tolist(),
+            strict=False,
+        )
+    )
+    fresh = pl.DataFrame([spoiled(column) for column in frame[260:].drop("y")])
+    return learner.fit(frame[:300].rename(names), "y"), fresh.rename(names)
+
+
+def assert_agrees(engine, model, frame):
+    rows = ENGINES[engine](model, frame.with_row_index("place").cast({"place": pl.Int64}))
+    np.testing.assert_allclose(
+        np.array([row[1:] for row in rows], float), model.predict_proba(frame), atol=1e-9, rtol=0
+    )
+    assert [row[0] for row in rows] == model.predict(frame).tolist()
+
+
+@pytest.mark.parametrize("engine", [*ENGINES, "explain", "file"])
+@pytest.mark.parametrize("seed", range(3 * len(KINDS)))
+def test_one_answer_everywhere(seed, engine, tmp_path):
+    model, fresh = case(seed)
+    if engine == "explain":
+        lines, summed = model.explain(fresh), np.zeros((len(fresh), len(model.classes_)))
+        shares = np.column_stack([lines.get_column(f"p_{label}") for label in model.classes_])
+        np.add.at(summed, lines["row"].to_numpy(), lines["weight"].to_numpy()[:, None] * shares)
+        np.testing.assert_allclose(summed, model.predict_proba(fresh), atol=1e-9, rtol=0)
+    elif engine == "file":
+        model.save(tmp_path / "m.json")
+        assert (load(tmp_path / "m.json").predict_proba(fresh) == model.predict_proba(fresh)).all()
+        assert (load(tmp_path / "m.json").predict(fresh) == model.predict(fresh)).all()
+    else:
+        assert_agrees(engine, model, fresh)
+
+
+def can_hold(engine, high, dtype):
+    if engine == "polars":
+        return True
+    wide = isinstance(high, int) and high >= 2**63
+    too_wide = (wide and (engine == "sqlite" or (engine == "duckdb" and high >= 2**64))) or (
+        engine == "sqlite" and dtype == pl.Decimal(38, 2)
+    )
+    return not (too_wide or dtype == pl.Float16 or getattr(dtype, "time_unit", "") == "ns")
+
+
+@pytest.mark.parametrize("categorical", [None, ["x"]])
+@pytest.mark.parametrize(
+    ("engine", "values"), [(e, v[:3]) for e in ENGINES for v in NEIGHBOURS if can_hold(e, *v[1:3])], ids=str
+)
+def test_neighbouring_values(engine, values, categorical):
+    frame = two_values(*values)
+    assert_agrees(engine, C45Classifier(categorical=categorical).fit(frame, "y"), frame)
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("labels", [[True, False], [-1, 7], [1.0, 2.0], ["only", "only"]])
+def test_labels_of_any_type_and_ties(engine, labels):
+    frame = pl.DataFrame({"x": [1, 1, 1, 2, 2, 2], "y": [labels[0]] * 3 + [labels[1]] * 3})
+    assert_agrees(engine, C45Classifier().fit(frame, "y"), pl.DataFrame({"x": [1, 2, None]}))
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_deep_tree_and_a_wide_one(engine):
+    x = np.arange(1100)
+    frame = pl.DataFrame({"x": x, "y": x % 2, "w": 3000})
+    for categorical in (None, ["x"]):
+        model = C45Classifier(categorical=categorical).fit(frame, "y", "w")
+        assert model.size_ == 1100
+        assert_agrees(engine, model, pl.DataFrame({"x": [0, 1, 550, 1099, None]}))
+
+
+def test_the_expression_takes_another_time_unit():
+    noon = dt.datetime(2500, 1, 1, 12)
+    model = C45Classifier().fit(two_values(noon, noon.replace(hour=13), pl.Datetime("ms")), "y")
+    assert_agrees("polars", model, pl.DataFrame({"x": [noon, noon.replace(microsecond=1)]}))
+
+
+@pytest.mark.parametrize(
+    ("frame", "dialect", "message"),
+    [
+        (pl.DataFrame({"x": [1, 2], "y": ["a", "A"]}), "sqlite", "takes 'p_A' and 'p_a' for the same"),
+        (pl.DataFrame({"x": [1, 2], "y": ["a" * 70, "a" * 71]}), "postgres", "for the same column"),
+        (pl.DataFrame({"x": 1, "y": range(101)}), "duckdb", "101 classes, and the limit for DuckDB is 100"),
+        (two_values(2**100, 2**101, pl.Int128), "sqlite", "only 64 bits"),
+        (textbook("weather").rename({"play": "y"}), "oracle", "dialect must be"),
+    ],
+)
+def test_what_sql_cannot_do_is_refused(frame, dialect, message):
+    with pytest.raises(ValueError, match=message):
+        C45Classifier().fit(frame, "y").to_sql("t", dialect)
