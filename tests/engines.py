@@ -1,4 +1,4 @@
-"""Running a model's SQL on real databases. Each gives the rows of the output columns, in the frame's order."""
+"""Running a model's SQL on real databases. Each gives the output columns' rows, in the frame's order."""
 
 import datetime as dt
 import os

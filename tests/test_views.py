@@ -140,12 +140,15 @@ def test_nothing_in_a_picture_overlaps_or_is_cut_off(page):
     for model in models:
         page.set_content(model.to_svg())
         problems = page.evaluate("""() => {
-            const inside = (a, b) => a.left >= b.left && a.right <= b.right && a.top >= b.top && a.bottom <= b.bottom;
-            const apart = (a, b) => a.right <= b.left || b.right <= a.left || a.bottom <= b.top || b.bottom <= a.top;
-            const box = element => element.getBoundingClientRect(), whole = box(document.querySelector("svg"));
+            const inside = (a, b) =>
+                a.left >= b.left && a.right <= b.right && a.top >= b.top && a.bottom <= b.bottom;
+            const apart = (a, b) =>
+                a.right <= b.left || b.right <= a.left || a.bottom <= b.top || b.bottom <= a.top;
+            const box = element => element.getBoundingClientRect();
+            const whole = box(document.querySelector("svg"));
             const frames = [...document.querySelectorAll("g > rect:first-child")].map(box);
             return [...document.querySelectorAll("text")].filter(text => !inside(box(text), whole)
-                    || (text.parentNode.tagName == "g" && !inside(box(text), box(text.parentNode.firstChild))))
+                    || text.parentNode.tagName == "g" && !inside(box(text), box(text.parentNode.firstChild)))
                 .map(text => text.textContent)
                 .concat(frames.filter(a => !inside(a, whole) || frames.some(b => a != b && !apart(a, b))));
         }""")

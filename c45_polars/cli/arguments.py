@@ -105,9 +105,8 @@ def _add_flags(parser: argparse.ArgumentParser, title: str, flags: dict[str, dic
     group = parser.add_argument_group(title)
     for name, settings in flags.items():
         flag = "--" + name.replace("_", "-")
-        spellings = (
-            [flag.removesuffix("s"), flag] if name.endswith("costs") else [flag]
-        )  # each use gives one cost
+        # Each use gives one cost.
+        spellings = [flag.removesuffix("s"), flag] if name.endswith("costs") else [flag]
         group.add_argument(*spellings, dest=name, default=argparse.SUPPRESS, **settings)
 
 

@@ -85,9 +85,8 @@ class Matcher:
         series, below = series.to_physical(), 0
         if series.dtype.is_float():
             series = series.cast(pl.Float64).fill_nan(None)
-            nearest = map(
-                float, exact
-            )  # 0.3 as a float means 0.30 as a decimal; a whole number must not round up
+            # 0.3 as a float means 0.30 as a decimal; a whole number must not round up.
+            nearest = map(float, exact)
             edges = [
                 math.nextafter(f, -math.inf) if ratio == 1 and f > e else f
                 for f, e in zip(nearest, exact, strict=True)

@@ -52,7 +52,10 @@ class Estimator(Classifier):
         return tables.rules_table(model, self._batch(source), class_numbers(labels, model.labels))
 
     def explain(self, X: Any) -> pl.DataFrame:
-        """A row for each leaf or rule behind each prediction. `weight` times `p_<class>` sums to `predict_proba`."""
+        """A row for each leaf or rule behind each prediction.
+
+        `weight` times `p_<class>` sums to `predict_proba`.
+        """
         return tables.explanation(self._batch(X))
 
     def to_svg(self, *, max_depth: int | None = 4) -> str:
@@ -73,7 +76,7 @@ class Estimator(Classifier):
         return expression.expression(self._fitted, proba)
 
     def to_sql(self, table: str, dialect: str = "duckdb") -> str:
-        """A SELECT of the table's columns, `prediction` and each `p_<class>`; also for "sqlite" or "postgres"."""
+        """A SELECT of the table's columns, `prediction` and each `p_<class>`. Also "sqlite", "postgres"."""
         return sql.sql(self._fitted, table, dialect)
 
     def to_pmml(self) -> str:

@@ -149,7 +149,7 @@ class SQLite(DuckDB):
         return repr(value).replace("inf", "9e999")
 
     def exact_double(self, value: float) -> str:
-        """As a whole number and powers of two, because SQLite's reading of a decimal can be off in the last bit."""
+        """As a whole number and powers of two, because SQLite can misread a decimal's last bit."""
         if math.isinf(value) or (abs(value) < 2**40 and (value * 256).is_integer()):
             return self.double(value)
         fraction, exponent = math.frexp(value)

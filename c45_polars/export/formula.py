@@ -31,9 +31,8 @@ def _terms(model: Model, tree: Tree, nesting: int) -> list[Term]:
     sizes = (tree.kind == LEAF).astype(np.int64)
     for node in range(len(sizes) - 1, 0, -1):
         sizes[tree.parent[node]] += sizes[node]
-    shrink = sizes[0] ** (
-        1 / nesting
-    )  # each sum holds at most this fraction of the leaves of the one around it
+    # Each sum holds at most this fraction of the leaves of the one around it.
+    shrink = sizes[0] ** (1 / nesting)
 
     def expand(root: int) -> list[Term]:
         terms, waiting = [], [(root, Region())]
@@ -118,7 +117,7 @@ class Algebra(ABC, Generic[Expression]):
         return [self.scaled(self.total(parts), 1 / len(members)) for parts in zip(*members, strict=True)]
 
     def scores(self, probabilities: list[Expression]) -> list[Expression]:
-        """As `Model.scores`, but for a constant. The commonest cost is taken out, so that few terms remain."""
+        """As `Model.scores`, but for a constant. The commonest cost is taken out, leaving few terms."""
         if self.model.costs is None:
             return probabilities
         savings = np.median(self.model.scaled_costs) - self.model.scaled_costs

@@ -82,7 +82,7 @@ def _predicate(model: Model, condition: Condition) -> str:
         value = _constant(attribute, condition.threshold)
         if model.matchers[condition.attribute].ranked:
             raise ValueError(
-                f"PMML cannot express the thresholds of {attribute.name!r}: they have more digits than a double"
+                f"PMML cannot express the thresholds of {attribute.name!r}: a double has too few digits"
             )
         return _tag("SimplePredicate", field=attribute.name, operator=_OPERATORS[op], value=value)
     assert attribute.categories is not None

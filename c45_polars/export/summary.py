@@ -23,7 +23,8 @@ class Summary:
             ["Learner", plain(f"{learner}({settings})")],
             [
                 "Data",
-                f"{weight_text(model.class_weights.sum())} cases, {len(model.attributes)} attributes, {len(model.labels)} classes",
+                f"{weight_text(model.class_weights.sum())} cases, {len(model.attributes)} attributes, "
+                f"{len(model.labels)} classes",
             ],
             ["Target", plain(model.target)],
             ["Size", size_text(model)],

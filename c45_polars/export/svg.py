@@ -93,13 +93,15 @@ def svg(model: Model, max_depth: int | None) -> str:
         x, width = x + _PAD, width - 2 * _PAD
         for colour, share in box.bar:
             parts.append(
-                f'<rect x="{x:.1f}" y="{y + height - _PAD - _BAR:.1f}" width="{share * width:.1f}" height="{_BAR}" fill="{colour}"/>'
+                f'<rect x="{x:.1f}" y="{y + height - _PAD - _BAR:.1f}" width="{share * width:.1f}" '
+                f'height="{_BAR}" fill="{colour}"/>'
             )
             x += share * width
         parts.append("</g>")
     across, down = round(max(right, lefts[-1] - _REACH) + _PAD), round(bottom + _PAD)
     head = (
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{across}" height="{down}" viewBox="0 0 {across} {down}" '
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{across}" height="{down}" '
+        f'viewBox="0 0 {across} {down}" '
         'font-family="DejaVu Sans Mono, Menlo, Consolas, monospace" font-size="12">'
     )
     return "\n".join([head, '<rect width="100%" height="100%" fill="#fff"/>', *parts, "</svg>\n"])

@@ -18,9 +18,7 @@ from c45_polars.team import Team
 
 _MANY_CATEGORIES = 0.3  # of the training weight; such an attribute's gain stays out of the average
 MOST_GROUPS = 256  # at a node with more categories than this, similar ones are pooled before grouping
-_C50_GROUPS = (
-    12  # C50Classifier pools sooner: it costs no accuracy, and grouping takes no longer than counting
-)
+_C50_GROUPS = 12  # C50Classifier pools sooner: it costs no accuracy, and makes grouping as quick as counting
 _C50_CASES_PER_CLASS = (20, 100)  # over this range, the cost of naming an attribute replaces the average gain
 _SPLITS = {"multiway": layout.EACH, "subset": layout.SUBSETS, "binary": layout.ONE_AGAINST_REST}
 _BLOCK_FLOATS = 2**17
@@ -46,9 +44,8 @@ def enlarged(array: Array, needed: int, used: int) -> Array:
     if needed <= len(array):
         return array
     larger = np.empty((needed + needed // 2, *array.shape[1:]), array.dtype)
-    larger[:used].view(np.uint8)[:] = array[:used].view(
-        np.uint8
-    )  # as bytes: NumPy copies records field by field
+    # As bytes: NumPy copies records field by field.
+    larger[:used].view(np.uint8)[:] = array[:used].view(np.uint8)
     return larger
 
 
@@ -63,9 +60,8 @@ def settings_for(options: Options, table: Table) -> Array:
     own.average_share, own.confidence = 1.0, options.confidence
     if options.learner == "c50":
         own.frugal = True
-        own.confidence /= (
-            1 if options.rules or options.trials > 1 else 2
-        )  # a lone tree gains from being smaller
+        # A lone tree gains from being smaller.
+        own.confidence /= 1 if options.rules or options.trials > 1 else 2
         own.average_share = np.interp(table.weights.sum() / len(table.classes), _C50_CASES_PER_CLASS, [1, 0])
     own.costed = bool(options.attribute_costs)
     own.declared_classes = table.declared_classes
@@ -176,9 +172,8 @@ class Engine:
                 np.empty(cells, np.uint16),
                 np.empty(cells),
                 np.empty(cells, np.int32),
-                np.zeros(
-                    (5, self.class_count + 16)
-                ),  # padded, so that no two threads write to one cache line
+                # Padded, so that no two threads write to one cache line.
+                np.zeros((5, self.class_count + 16)),
                 np.empty(min(_BLOCK_FLOATS, 4 * rows) + 8 * (self.class_count + 1)),
                 np.empty(groups, GROUP),
                 np.empty((groups, self.class_count)),

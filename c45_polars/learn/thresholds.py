@@ -34,9 +34,8 @@ def place_midpoints(levels: Array, below: Array, above: Array, fractions: bool) 
             halfway = fractions and (low + high) % 2 and abs(low + high) < 2**53
             return (low + high) / 2 if halfway else (low + high) // 2
         middle = low / 2 + high / 2
-        short = float(
-            levels.dtype.type(f"{middle:.{np.finfo(levels.dtype).precision}g}")
-        )  # 0.15, not 0.15000000000000002
+        # 0.15, not 0.15000000000000002.
+        short = float(levels.dtype.type(f"{middle:.{np.finfo(levels.dtype).precision}g}"))
         return next(
             v
             for v in (short, middle, low)

@@ -33,9 +33,8 @@ def prune_pessimistically(draft: Draft) -> Draft:
 
 def prune_on_held_out(engine: Engine, draft: Draft, held: Cases) -> Draft:
     """Reduced-error pruning."""
-    stopped = reached(
-        engine, draft.coded(), held
-    )  # at a leaf, or at a test whose branch for the case is empty
+    # At a leaf, or at a test whose branch for the case is empty.
+    stopped = reached(engine, draft.coded(), held)
     labelled = (np.arange(len(stopped)), first_highest(draft.counts))
     passed = draft.summed_up(stopped)
     return draft.cut_back(

@@ -51,9 +51,8 @@ def winnow(engine: Engine, cases: Cases) -> list[int]:
         change = np.concatenate(losses) - np.concatenate(before)
         return float(weights @ change / (np.sqrt(weights @ change**2) + TIE))
 
-    kept = (
-        columns[variance > 0] if variance.any() else columns
-    )  # at the least, those go that neither tree tests
+    # At the least, those go that neither tree tests.
+    kept = columns[variance > 0] if variance.any() else columns
     for standard_errors in (2 * _CLEAR, _CLEAR, 0.0):
         useful = columns[harm > standard_errors * np.sqrt(variance) + TIE]
         if len(useful):

@@ -22,9 +22,8 @@ def are_numbers(cells: pl.Series, mark: str) -> pl.Series:
 
 def are_codes(cells: pl.Series) -> bool:
     cell = pl.first()
-    suspects = (
-        cells.to_frame().filter((cell < "1") & (cell.str.len_bytes() > 1)).to_series()
-    )  # spares most the pattern
+    # Spares most the pattern.
+    suspects = cells.to_frame().filter((cell < "1") & (cell.str.len_bytes() > 1)).to_series()
     return bool(suspects.str.contains(_LEADING_ZERO).any())
 
 

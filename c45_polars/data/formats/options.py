@@ -16,9 +16,8 @@ class Reading:
     sheet_name: str | None = None
     date_format: str | None = None
     types: Mapping[str, pl.DataType] = field(default_factory=dict)
-    spellings: Mapping[str, str] = field(
-        default_factory=dict
-    )  # in the training file; they settle only what is in doubt
+    # In the training file; they settle only what is in doubt.
+    spellings: Mapping[str, str] = field(default_factory=dict)
     may_be_text: Collection[str] = ()  # columns in which a word among numbers is no mistake
 
     def __post_init__(self) -> None:
