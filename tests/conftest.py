@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 
 from c45_polars import team
@@ -44,3 +46,11 @@ def c45(capsys, tmp_path, monkeypatch):
         return code, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture
+def ctrl_c():
+    """Let Ctrl-C through even if the tests run as a background job, which ignores it."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)

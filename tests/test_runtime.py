@@ -76,7 +76,7 @@ def test_progress_shows_on_long_work(monkeypatch, capsys):
     assert "Growing" in capsys.readouterr().err
 
 
-def test_ctrl_c_stops_every_thread(force, monkeypatch):
+def test_ctrl_c_stops_every_thread(force, monkeypatch, ctrl_c):
     force("shared")
     steps = []
 
