@@ -61,7 +61,11 @@ class Team:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._halt(InterruptedError())  # after Ctrl-C, the others stop when their kernel next pauses
+        self.abandon()
+
+    def abandon(self) -> None:
+        """The threads stop when their kernel next pauses."""
+        self._halt(InterruptedError())
 
     def check(self) -> None:
         """Raise if the work has failed or been abandoned. Call it between kernels."""

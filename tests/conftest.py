@@ -7,6 +7,8 @@ from c45_polars.cli.main import main
 from c45_polars.data import columns, lowering, matching
 from c45_polars.learn import engine, pruning
 from c45_polars.learn.engine import Tuning
+from c45_polars.scale import fitting as fitting_in_passes
+from c45_polars.scale.budget import Budget
 
 PATHS = {
     "default": Tuning(),
@@ -54,3 +56,14 @@ def ctrl_c():
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     yield
     signal.signal(signal.SIGINT, before)
+
+
+@pytest.fixture
+def tiny(monkeypatch):
+    """Make a fit in passes treat small tables as it does huge ones."""
+
+    def use(fitting, batch=32):
+        monkeypatch.setattr(fitting_in_passes, "budget_for", lambda *_: Budget(fitting, 16, 20, 20_000))
+        monkeypatch.setattr(fitting_in_passes, "batch_rows", lambda *_: batch)
+
+    return use

@@ -72,3 +72,26 @@ def outline(model):
 def assert_same_outline(got, expected):
     assert [line[:2] for line in got] == [line[:2] for line in expected]
     assert [line[2] for line in got] == pytest.approx([line[2] for line in expected], abs=1e-7)
+
+
+def assert_same_model(got, expected):
+    """The same tests, labels and branches, and the same weights but for the order of their sums."""
+    ours, theirs = (model._fitted.members[0] for model in (got, expected))
+    for part in ("kind", "attribute", "threshold", "parent", "outcome", "members"):
+        assert getattr(ours, part).tolist() == getattr(theirs, part).tolist(), part
+    np.testing.assert_allclose(ours.counts, theirs.counts, rtol=1e-9, atol=1e-9)
+    np.testing.assert_allclose(ours.smoothing, theirs.smoothing)
+    np.testing.assert_allclose(got._fitted.class_weights, expected._fitted.class_weights)
+    assert got.classes_.tolist() == expected.classes_.tolist()
+    described = [
+        [(a.name, a.dtype, a.values, a.ordered) for a in m._fitted.attributes] for m in (got, expected)
+    ]
+    assert described[0] == described[1]
+
+
+def in_files(frame, folder, files=3, row_group_size=25):
+    """Write `frame` as several Parquet files, and return their glob."""
+    folder.mkdir(exist_ok=True)
+    for number, part in enumerate(frame.iter_slices(-(-len(frame) // files))):
+        part.write_parquet(folder / f"{number}.parquet", row_group_size=row_group_size)
+    return str(folder / "*.parquet")

@@ -102,7 +102,7 @@ def test_reduced_error_pruning_asks_the_third_fold(monkeypatch):
         repeated((2, "p", "u", "a"), (1, "p", "v", "b"), names=grow.columns),
         repeated((2, "p", "u", "b"), (1, "p", "v", "a"), names=grow.columns),
     )
-    monkeypatch.setattr("c45_polars.learn.tree.stratified", lambda *_: np.repeat([0, 2], [24, 3]))
+    monkeypatch.setattr("c45_polars.learn.tree.held_out", lambda *_: np.repeat([False, True], [24, 3]))
     sizes = [
         C45Classifier(pruning="reduced_error").fit(pl.concat([grow, held]), "y").size_
         for held in (agrees, differs)
@@ -117,7 +117,8 @@ def test_reduced_error_pruning_is_seeded_and_grows_on_two_thirds():
         for seed in (1, 1, 2)
     ]
     assert trees[0] == trees[1] != trees[2]
-    assert trees[0]["weight"] == 400
+    for label, rows in frame["y"].value_counts().rows():
+        assert abs(trees[0]["counts"][label] - rows * 2 / 3) < 1.5
 
 
 def test_laplace():

@@ -59,6 +59,14 @@ class Examples:
     declared_classes: int
     weights: Array
 
+    @property
+    def weight(self) -> float:
+        return float(self.weights.sum())
+
+    def is_categorical(self, index: int) -> bool:
+        name, dtype = self.names[index], self.columns[index].dtype
+        return is_text(dtype) or dtype == pl.Boolean or name in self.categorical or name in self.ordered
+
 
 @dataclass
 class Table:
@@ -69,12 +77,13 @@ class Table:
     classes: pl.Series
     declared_classes: int
     weights: Array
+    weight: float  # of all training cases, even if these are only some
     lists: Array | None = field(repr=False)  # uint32, like `codes`; the first tree to be grown uses them up
 
     @property
     def value_counts(self) -> Array:
         pairs = zip(self.attributes, self.ranks, strict=True)
-        return np.array([ranked.count if ranked else len(a.categories) for a, ranked in pairs], np.int64)  # type: ignore[arg-type]
+        return np.array([ranked.count if ranked else a.category_count for a, ranked in pairs], np.int64)
 
 
 def _warn_of_scale(mean: float) -> None:
@@ -87,7 +96,8 @@ def _warn_of_scale(mean: float) -> None:
         )
 
 
-def read_examples(source: Source, y: Any, sample_weight: Any, roles: Roles) -> Examples:
+def learned_columns(source: Source, y: Any, sample_weight: Any, roles: Roles) -> tuple[list[str], list[str]]:
+    """The `inputs` and `names` of `Examples`."""
     taken = {name for name in (y, sample_weight) if isinstance(name, str)}
     inputs = [name for name in source.names if name not in taken]
     ignored = set(roles.ignore or ())
@@ -98,7 +108,14 @@ def read_examples(source: Source, y: Any, sample_weight: Any, roles: Roles) -> E
             if name in (taken if parameter == "ignore" else taken | ignored):
                 role = "the target or the weights" if name in taken else "in ignore too"
                 raise ValueError(f"{parameter} names {name!r}, which is {role}")
-    names, target = [name for name in inputs if name not in ignored], target_name(y)
+    return inputs, [name for name in inputs if name not in ignored]
+
+
+def read_examples(
+    source: Source, y: Any, sample_weight: Any, roles: Roles, rows: Array | None = None
+) -> Examples:
+    """If `source` is only a summary, `rows` says how many rows each of its own stands for."""
+    (inputs, names), target = learned_columns(source, y, sample_weight, roles), target_name(y)
     columns, labels, weights = read_cases(source, names, y, sample_weight)
     if not columns:
         raise ValueError(f"there is no column to learn from besides the target {target!r}")
@@ -107,14 +124,15 @@ def read_examples(source: Source, y: Any, sample_weight: Any, roles: Roles) -> E
     for name, column in zip(names, columns, strict=True):
         kind_of(column.dtype, name)
     if sample_weight is not None and not roles.normalize_weights and roles.learner != "id3":
-        _warn_of_scale(float(weights.mean()))
+        _warn_of_scale(weights.sum() / (len(weights) if rows is None else rows.sum()))
     codes, classes, declared = code_labels(labels, target)
     if roles.class_weight is not None:
         weights = weights * class_factors(roles.class_weight, classes, np.bincount(codes, weights))[codes]
+        rows = None if rows is None else rows[weights > 0]
         columns, labels, weights = without_weightless(columns, labels, weights)
         codes, classes, declared = code_labels(labels, target)
     if roles.normalize_weights:
-        weights = weights / weights.mean()
+        weights = weights / (weights.sum() / (len(weights) if rows is None else rows.sum()))
     if not weights.sum() <= MOST_WEIGHT:
         raise ValueError(f"the weights add up to {weights.sum():.3g}; the limit is {MOST_WEIGHT:.0e}")
     categorical = source.coded.union(names if roles.learner == "id3" else roles.categorical or ())
@@ -135,27 +153,36 @@ def read_examples(source: Source, y: Any, sample_weight: Any, roles: Roles) -> E
     )
 
 
+def without_null_type(series: pl.Series) -> pl.Series:
+    return series.cast(pl.Float64) if series.dtype == pl.Null else series
+
+
+def code_attribute(examples: Examples, index: int, series: pl.Series, codes: Array) -> Attribute:
+    """Write the codes of `series`, which holds the values of a categorical column."""
+    name = examples.names[index]
+    if name in examples.ordered:
+        levels = _code_levels(name, series, examples.ordered[name], codes)
+        return Attribute(name, levels.dtype, levels, ordered=True)
+    categories = code_categories(series, codes)
+    if len(categories) > MOST_CATEGORIES:
+        raise ValueError(
+            f"column {name!r} has {len(categories):,} categories; the limit is {MOST_CATEGORIES:,}"
+        )
+    return Attribute(name, categories.dtype, categories)
+
+
 def lower(examples: Examples, team: Team) -> Table:
     shape = (len(examples.columns), len(examples.labels))
     codes = np.empty(shape, np.int32)
     lists = np.empty(shape, np.uint32)  # the rows that stay unwritten take no memory
 
     def lower_column(index: int) -> tuple[Attribute, Ranked | None]:
-        series = examples.columns[index]
-        name, dtype = examples.names[index], series.dtype
-        if dtype == pl.Null:
-            series, dtype = series.cast(pl.Float64), pl.Float64()
-        if name in examples.ordered:
-            levels = _code_levels(name, series, examples.ordered[name], codes[index])
-            return Attribute(name, levels.dtype, levels, ordered=True), None
-        if not (is_text(dtype) or dtype == pl.Boolean or name in examples.categorical):
-            return Attribute(name, dtype), rank_numbers(series, codes[index], lists[index])
-        categories = code_categories(series, codes[index])
-        if len(categories) > MOST_CATEGORIES:
-            raise ValueError(
-                f"column {name!r} has {len(categories):,} categories; the limit is {MOST_CATEGORIES:,}"
-            )
-        return Attribute(name, categories.dtype, categories), None
+        series = without_null_type(examples.columns[index])
+        if examples.is_categorical(index):
+            return code_attribute(examples, index, series, codes[index]), None
+        return Attribute(examples.names[index], series.dtype), rank_numbers(
+            series, codes[index], lists[index]
+        )
 
     share = team.map if shape[1] >= _LEAST_SHARED_ROWS else map
     attributes, ranks = map(list, zip(*share(lower_column, range(shape[0])), strict=True))
@@ -171,6 +198,7 @@ def lower(examples: Examples, team: Team) -> Table:
         examples.classes,
         examples.declared_classes,
         examples.weights,
+        examples.weight,
         lists,
     )
     _warn_of_identifiers(examples.names, examples.columns, table.value_counts)
@@ -198,15 +226,24 @@ def _code_levels(name: str, series: pl.Series, given: Sequence[Any], codes: Arra
 
 
 def _warn_of_identifiers(names: list[str], columns: list[pl.Series], value_counts: Array) -> None:
-    for index in np.flatnonzero(value_counts >= max(_FEWEST_IDENTIFIERS, 0.9 * len(columns[0]))):
+    for index in np.flatnonzero(value_counts >= identifying(len(columns[0]))):
         column, count = columns[index], value_counts[index]
         if is_text(column.dtype):
             suspect = column.dtype != pl.Enum or column.n_unique() >= 0.9 * len(column)
         else:  # nearly consecutive whole numbers
             suspect = column.dtype.is_integer() and column.max() - column.min() < 2 * count  # type: ignore[operator]
         if suspect:
-            warnings.warn(
-                f"column {names[index]!r} looks like an identifier: nearly every row has its own value. "
-                "If it is one, leave it out with `ignore`",
-                stacklevel=2,
-            )
+            warn_of_identifier(names[index])
+
+
+def identifying(rows: int) -> float:
+    """With this many distinct values, a column may be an identifier."""
+    return max(_FEWEST_IDENTIFIERS, 0.9 * rows)
+
+
+def warn_of_identifier(name: str) -> None:
+    warnings.warn(
+        f"column {name!r} looks like an identifier: nearly every row has its own value. "
+        "If it is one, leave it out with `ignore`",
+        stacklevel=2,
+    )

@@ -84,3 +84,11 @@ class Attribute:
     def values(self) -> list[Any]:
         """The categories as Python values."""
         return [] if self.categories is None else self.categories.to_list()
+
+    @property
+    def is_cut(self) -> bool:
+        return self.categories is None or self.ordered
+
+    @property
+    def category_count(self) -> int:
+        return 0 if self.categories is None else len(self.categories)

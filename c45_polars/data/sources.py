@@ -18,11 +18,11 @@ from c45_polars.team import Team, thread_count
 
 
 @contextmanager
-def reporting(what: str) -> Iterator[None]:
+def reporting(what: str, *others: type[Exception]) -> Iterator[None]:
     """Report a failure in Polars or Arrow as bad input."""
     try:
         yield
-    except (pl.exceptions.PolarsError, pa.ArrowException) as error:
+    except (pl.exceptions.PolarsError, pa.ArrowException, *others) as error:
         raise ValueError(f"cannot read {what}: {str(error).strip().splitlines()[0]}") from error
 
 
@@ -37,6 +37,7 @@ class Source:
     coded: frozenset[str] = frozenset()  # columns that the input itself marks as categories
     ordered: Sequence[str] = ()  # and as ordered
     notes: list[str] = field(default_factory=list)  # what the file's reader decided
+    parquet: str | None = None  # the file, folder or glob that `table` scans
 
     @property
     def spellings(self) -> dict[str, str]:
@@ -82,9 +83,8 @@ def open_source(table: Any, reading: Reading | None = None, what: str = "the dat
     if isinstance(table, str | os.PathLike):
         with reporting(what := os.fspath(table)):
             opened = open_file(what, reading or Reading())
-        return replace(
-            open_source(opened.table, what=what), what=what, ordered=opened.ordered, notes=opened.notes
-        )
+        source = open_source(opened.table, what=what)
+        return replace(source, what=what, ordered=opened.ordered, notes=opened.notes, parquet=opened.parquet)
     if isinstance(table, Cells):
         return Source(table, list(table.columns))
     if isinstance(table, pl.DataFrame):

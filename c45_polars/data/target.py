@@ -42,16 +42,20 @@ def read_cases(
     labels = labels.fill_nan(None) if labels.dtype.is_float() else labels
     if labels.null_count() == rows:
         raise ValueError(f"the target {target_name(y)!r} has no labels: every value is null")
-    if labels.null_count():
-        warnings.warn(f"dropped {labels.null_count():,} of {rows:,} rows that have no label", stacklevel=2)
+    warn_of_unlabelled(labels.null_count(), rows)
     case_weights = (
-        np.broadcast_to(1.0, rows) if weights is None else _checked_weights(weights, weights_name, rows)
+        np.broadcast_to(1.0, rows) if weights is None else checked_weights(weights, weights_name, rows)
     )
     if labels.null_count():
         case_weights = case_weights * labels.is_not_null().to_numpy()
     if not case_weights.any():
         raise ValueError("sample_weight must not be zero for all rows: at least one weight must be non-zero")
     return without_weightless(columns, labels, case_weights)
+
+
+def warn_of_unlabelled(count: int, rows: int) -> None:
+    if count:
+        warnings.warn(f"dropped {count:,} of {rows:,} rows that have no label", stacklevel=2)
 
 
 def without_weightless(
@@ -76,7 +80,7 @@ def target_name(y: Any) -> str:
     return y if isinstance(y, str) else name if isinstance(name, str) and name else "y"
 
 
-def _checked_weights(weights: Any, name: str, rows: int) -> Array:
+def checked_weights(weights: Any, name: str, rows: int, first_row: int = 0) -> Array:
     series = as_series(weights, name).alias("")
     if len(series) != rows:
         raise ValueError(f"there are {len(series):,} weights in {name} for {rows:,} rows")
@@ -87,7 +91,8 @@ def _checked_weights(weights: Any, name: str, rows: int) -> Array:
     if len(bad):
         row = int(bad[0])
         raise ValueError(
-            f"weights must be finite and not negative, but {name!r} has {series[row]} in row {row}"
+            "weights must be finite and not negative, "
+            f"but {name!r} has {series[row]} in row {first_row + row}"
         )
     return values
 

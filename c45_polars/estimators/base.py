@@ -35,15 +35,29 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def _options(self) -> Options:
         return Options(learner=self._learner, **dict(self._fixed), **self.get_params(deep=False))
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        memory_limit: str | int | None = None,
+        client: Any = None,
+    ) -> Self:
         """Learn from a table.
 
         X is a Polars DataFrame or LazyFrame, a path or glob, an Arrow table or stream, a pandas
         frame or a NumPy array. `y` and `sample_weight` are each a column name in X, or the values.
+
+        With a `memory_limit` such as "1GB", or a Dask `client`, the same tree is learned in passes over
+        the table, which need not fit in memory. docs/large.md has the details.
         """
-        options = self._options()
-        model = fit_model(read_examples(self._training_source(X), y, sample_weight, options), options)
-        return self._adopt(model)
+        options, source = self._options(), self._training_source(X)
+        if memory_limit is None and client is None:
+            return self._adopt(fit_model(read_examples(source, y, sample_weight, options), options))
+        from c45_polars.scale.fitting import fit_in_passes
+
+        return self._adopt(fit_in_passes(source, y, sample_weight, options, memory_limit, client))
 
     def _adopt(self, model: Model) -> Self:
         self._model = model

@@ -52,6 +52,13 @@ class Draft:
         nodes["kind"][leaves] = LEAF
         return replace(self, nodes=nodes).arranged()
 
+    def used_members(self) -> tuple[Array, Array]:
+        """The GROUPS tests, and their members one after another."""
+        grouped = np.flatnonzero(self.nodes["kind"] == GROUPS)
+        sizes = self.nodes["members"][grouped]
+        shifts = self.nodes["first_member"][grouped] - (np.cumsum(sizes) - sizes)
+        return grouped, self.members[np.repeat(shifts, sizes) + np.arange(sizes.sum())]
+
     def coded(self, smoothing: Array | None = None) -> Tree:
         """A tree whose thresholds are codes, for `recall`."""
         return replace(
@@ -65,12 +72,8 @@ class Draft:
         kind = nodes["kind"].astype(np.int8)
         threshold = np.full(len(nodes), None, object)
         threshold[kind == CUT] = self.thresholds[nodes["threshold"][kind == CUT]]
-        grouped = np.flatnonzero(kind == GROUPS)
-        sizes = nodes["members"][grouped]
-        places = np.repeat(nodes["first_member"][grouped] - (np.cumsum(sizes) - sizes), sizes) + np.arange(
-            sizes.sum()
-        )
-        members = np.column_stack([np.repeat(grouped, sizes), self.members[places]])
+        grouped, used = self.used_members()
+        members = np.column_stack([np.repeat(grouped, nodes["members"][grouped]), used])
         attribute = np.where(kind == LEAF, NONE, nodes["attribute"])
         parent, outcome = nodes["parent"].copy(), nodes["outcome"].copy()
         return Tree(kind, attribute, threshold, parent, outcome, self.counts, members, smoothing)

@@ -11,7 +11,8 @@ from c45_kernels.encoding import fill_cells
 from c45_kernels.estimates import deviations
 from c45_kernels.grouping import GROUP
 from c45_kernels.layout import ATTRIBUTE, OFFER, SETTINGS, Array, Data
-from c45_polars.data.lowering import Table
+from c45_polars.data.lowering import Examples, Table
+from c45_polars.data.schema import Attribute
 from c45_polars.learn.options import Options
 from c45_polars.learn.progress import Progress
 from c45_polars.team import Team
@@ -49,7 +50,7 @@ def enlarged(array: Array, needed: int, used: int) -> Array:
     return larger
 
 
-def settings_for(options: Options, table: Table) -> Array:
+def settings_for(options: Options, examples: Examples | Table) -> Array:
     settings = np.zeros(1, SETTINGS)
     own = settings[0]
     own.min_cases, own.by_ratio = options.min_cases, options.criterion == "gain_ratio"
@@ -62,9 +63,9 @@ def settings_for(options: Options, table: Table) -> Array:
         own.frugal = True
         # A lone tree gains from being smaller.
         own.confidence /= 1 if options.rules or options.trials > 1 else 2
-        own.average_share = np.interp(table.weights.sum() / len(table.classes), _C50_CASES_PER_CLASS, [1, 0])
+        own.average_share = np.interp(examples.weight / len(examples.classes), _C50_CASES_PER_CLASS, [1, 0])
     own.costed = bool(options.attribute_costs)
-    own.declared_classes = table.declared_classes
+    own.declared_classes = examples.declared_classes
     own.max_depth = (
         layout.ABOVE_ALL if options.max_depth is None else min(options.max_depth, layout.ABOVE_ALL)
     )
@@ -73,16 +74,25 @@ def settings_for(options: Options, table: Table) -> Array:
     return settings
 
 
+def prices_for(options: Options, attributes: list[Attribute]) -> Array:
+    costs = options.attribute_costs or {}
+    return np.array([(costs.get(a.name, 0) + 1.0) ** options.attribute_cost_weight for a in attributes])
+
+
+def in_average(options: Options, attributes: list[Attribute], weight: float) -> Array:
+    """Which of these attributes' gains count in the average."""
+    few = np.array([a.is_cut or a.category_count < _MANY_CATEGORIES * weight for a in attributes])
+    leaving_out = options.categorical_split == "multiway" and options.learner != "id3" and few.any()
+    return few if leaving_out else np.ones_like(few)
+
+
 class Engine:
     def __init__(self, table: Table, options: Options, team: Team, progress: Progress) -> None:
         self.table, self.options, self.team, self.progress = table, options, team, progress
         self.tuning = TUNING
         self.settings = settings_for(options, table)
         self.class_count = len(table.classes)
-        costs = options.attribute_costs or {}
-        self.prices = (
-            np.array([costs.get(a.name, 0) + 1.0 for a in table.attributes]) ** options.attribute_cost_weight
-        )
+        self.prices = prices_for(options, table.attributes)
         self.use_only(np.arange(len(table.attributes)))
 
     def use_only(self, used: Array) -> None:
@@ -90,7 +100,7 @@ class Engine:
         table, rows, self._own = self.table, len(self.table.labels), threading.local()
         in_use = np.isin(np.arange(len(table.codes)), used)
         values = table.value_counts
-        ordered = np.array([a.categories is None or a.ordered for a in table.attributes])
+        ordered = np.array([a.is_cut for a in table.attributes])
         class_bits = (self.class_count - 1).bit_length()
         sizes = (values + 1) << class_bits
         few = ~ordered | (values * self.tuning.rows_per_value <= rows)
@@ -98,9 +108,7 @@ class Engine:
         self.listed = np.flatnonzero(in_use & ~counted)
         order = np.concatenate([np.flatnonzero(counted), self.listed])
 
-        averaged = ordered | (values < _MANY_CATEGORIES * table.weights.sum())
         grouping = self.settings[0].categorical_split == layout.SUBSETS
-        leaving_out = self.options.categorical_split == "multiway" and self.options.learner != "id3"
         members = np.where(~ordered & grouping, values + 2, 2)
         attributes = np.zeros(len(used), ATTRIBUTE)
         attributes["column"], attributes["values"], attributes["ordered"] = (
@@ -108,7 +116,7 @@ class Engine:
             values[order],
             ordered[order],
         )
-        attributes["averaged"] = averaged[order] | (not (leaving_out and averaged[used].any()))
+        attributes["averaged"] = in_average(self.options, [table.attributes[c] for c in order], table.weight)
         attributes["first_member"] = (np.cumsum(members) - members)[order]
         self.members = int(members.sum())
         self.most_branches = int(values[~ordered].max(initial=0)) + 4

@@ -10,6 +10,7 @@ import numpy as np
 from c45_kernels.buffers import Cases
 from c45_kernels.layout import Array
 from c45_polars.data.lowering import Examples, lower
+from c45_polars.data.schema import Attribute
 from c45_polars.learn.boosting import boost
 from c45_polars.learn.costs import class_tilt, cost_matrix, untilted
 from c45_polars.learn.engine import Engine
@@ -65,13 +66,24 @@ def fit_model(examples: Examples, options: Options) -> Model:
         warnings.warn(
             f"boosting stopped with {len(members)} of {options.trials} trials: {stopped}", stacklevel=2
         )
+    model = model_of(examples, options, engine.table.attributes, members, costs)
+    return replace(model, winnowed=tuple(examples.names[column] for column in winnowed), stopped=stopped)
+
+
+def model_of(
+    examples: Examples,
+    options: Options,
+    attributes: list[Attribute],
+    members: list[Member],
+    costs: Array | None,
+) -> Model:
     if options.pruning == "error" and options.max_depth != 0 and len(members[0].counts) == 1:
         _warn_of_rare_classes(members[0].counts[0])
     # The categories of an untested attribute, perhaps a million names, are of no use to the model.
     tested = {attribute for member in members for attribute in member.tests()}
     attributes = [
         a if index in tested or a.categories is None else replace(a, categories=a.categories.clear())
-        for index, a in enumerate(engine.table.attributes)
+        for index, a in enumerate(attributes)
     ]
     return Model(
         examples.inputs,
@@ -82,6 +94,4 @@ def fit_model(examples: Examples, options: Options) -> Model:
         np.bincount(examples.labels, examples.weights),
         members,
         costs,
-        tuple(examples.names[column] for column in winnowed),
-        stopped,
     )

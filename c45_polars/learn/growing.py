@@ -9,7 +9,7 @@ import numpy as np
 from c45_kernels.buffers import Cases, Division
 from c45_kernels.encoding import list_cases
 from c45_kernels.growing import ALL_STEPS, FRAME, LISTS, SCORE, SPLIT, STATE, TALLY, Growth, grow
-from c45_kernels.layout import DONE, LEAF, NEEDS_ROOM, NODE, NONE, Array
+from c45_kernels.layout import DONE, LEAF, MULTIWAY, NEEDS_ROOM, NODE, NONE, Array
 from c45_kernels.shaping import collapse, graft
 from c45_polars.learn.engine import Engine, enlarged, stack_of
 
@@ -150,10 +150,16 @@ def root_grower(engine: Engine, cases: Cases) -> Grower:
     return Grower(engine, frames, nodes, stack_of(cases, size, size), lists, np.tile(engine.prices, (2, 1)))
 
 
-def grow_nodes(engine: Engine, cases: Cases, collapsing: bool) -> tuple[Array, Array]:
-    """The linked NODE array of the grown tree, and the members of its grouped tests."""
+def grow_nodes(engine: Engine, cases: Cases, root_test: int = NONE) -> tuple[Array, Array, float]:
+    """The linked NODE array of the grown tree, the members of its grouped tests, and its errors.
+
+    `root_test` is an attribute whose MULTIWAY test the root must have.
+    """
     engine.progress.start("Growing", cases.weights.sum())
     trunk = root_grower(engine, cases)
+    if root_test != NONE:
+        root, trunk.growth.frames[0].branch = trunk.growth.nodes[0], 1
+        root.kind, root.attribute, root.weight, root.errors = MULTIWAY, root_test, cases.weights.sum(), np.inf
     most = engine.shared_from(len(cases.rows))
     subtrees = engine.team.jobs()
     while trunk.state.frames and len(cases.rows) > most:
@@ -171,5 +177,6 @@ def grow_nodes(engine: Engine, cases: Cases, collapsing: bool) -> tuple[Array, A
     for part in parts:
         count = graft(nodes, count, part.nodes, part.roots, first_member)
         first_member += len(part.members)
-    collapse(nodes[:count], np.zeros(count), collapsing)
-    return nodes[:count], np.concatenate([part.members for part in (whole, *parts)])
+    errors = np.zeros(count)
+    collapse(nodes[:count], errors, engine.options.collapsing)
+    return nodes[:count], np.concatenate([part.members for part in (whole, *parts)]), errors[0]

@@ -110,3 +110,7 @@ class Options(Roles):
             value = getattr(self, field.name)
             if field.name in _RULES and not _RULES[field.name][0](value):
                 raise ValueError(f"{field.name} must be {_RULES[field.name][1]}, not {value!r}")
+
+    @property
+    def collapsing(self) -> bool:
+        return self.pruning != "probability" and self.learner != "id3"

@@ -72,11 +72,3 @@ def reached(engine: Engine, member: Member, cases: Cases) -> Array:
             shares = found["weight"] if isinstance(member, Tree) else 1.0
             np.add.at(counts, (found["node"], engine.table.labels[rows]), weights[rows] * shares)
     return counts
-
-
-def stratified(labels: Array, folds: int, seed: int | None) -> Array:
-    """A random fold for each case, with every class shared out evenly."""
-    shuffled = np.random.default_rng(seed).permutation(len(labels))
-    fold = np.empty(len(labels), np.int64)
-    fold[shuffled[np.argsort(labels[shuffled], kind="stable")]] = np.arange(len(labels)) % folds
-    return fold

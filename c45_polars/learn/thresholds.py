@@ -9,25 +9,28 @@ from c45_polars.data.schema import Number
 from c45_polars.learn.engine import Engine
 
 
+def reach(low: Array, high: Array) -> Array:
+    """The midpoints of cuts between these values, and a little more, so that rounding decides nothing."""
+    if low.dtype.kind != "f":  # as Python integers, which neither overflow nor round
+        start, end = low.astype(object), high.astype(object)
+        return np.asarray(start + (end - start) * (10**9 + 2) // (2 * 10**9), low.dtype)
+    low, high = low.astype(np.float64), high.astype(np.float64)
+    with np.errstate(invalid="ignore", over="ignore"):
+        middle = low / 2 + high / 2
+        beyond = np.where(np.isfinite(middle), middle + (high * TIE - low * TIE), middle)
+    return np.where(np.isnan(beyond), 0.0, beyond)
+
+
 def place_cuts(levels: Array, below: Array, above: Array) -> tuple[Array, list[Number]]:
     """The code and value of the largest level that does not exceed each cut's midpoint."""
-    low, high = levels[below - 1], levels[above - 1]
-    if levels.dtype.kind == "f":
-        low, high = low.astype(np.float64), high.astype(np.float64)
-        with np.errstate(invalid="ignore", over="ignore"):
-            middle = low / 2 + high / 2
-            reach = np.where(np.isfinite(middle), middle + (high * TIE - low * TIE), middle)
-        levels = levels.astype(np.float64)
-        reach = np.where(np.isnan(reach), 0.0, reach)
-    else:  # as Python integers, which neither overflow nor round
-        low, high = low.astype(object), high.astype(object)
-        reach = (low + (high - low) * (10**9 + 2) // (2 * 10**9)).astype(levels.dtype)
-    codes = np.minimum(np.maximum(levels.searchsorted(reach, "right"), below), above - 1)
+    limits = reach(levels[below - 1], levels[above - 1])
+    levels = levels.astype(limits.dtype, copy=False)
+    codes = np.minimum(np.maximum(levels.searchsorted(limits, "right"), below), above - 1)
     return codes, (levels[codes - 1] + 0).tolist()
 
 
-def place_midpoints(levels: Array, below: Array, above: Array, fractions: bool) -> tuple[Array, list[Number]]:
-    """Each cut's midpoint, and the code of the largest level that does not exceed it."""
+def midpoints(lows: Array, highs: Array, fractions: bool) -> list[Number]:
+    """The values that `threshold="midpoint"` states for cuts between these."""
 
     def between(low: Number, high: Number) -> Number:
         if isinstance(low, int) and isinstance(high, int):
@@ -35,14 +38,19 @@ def place_midpoints(levels: Array, below: Array, above: Array, fractions: bool) 
             return (low + high) / 2 if halfway else (low + high) // 2
         middle = low / 2 + high / 2
         # 0.15, not 0.15000000000000002.
-        short = float(levels.dtype.type(f"{middle:.{np.finfo(levels.dtype).precision}g}"))
+        short = float(lows.dtype.type(f"{middle:.{np.finfo(lows.dtype).precision}g}"))
         return next(
             v
             for v in (short, middle, low)
             if v == low or (low < v < high and (v != short or abs(v - middle) < (high - low) / 8))
         )
 
-    values = list(map(between, levels[below - 1].tolist(), levels[above - 1].tolist()))
+    return list(map(between, lows.tolist(), highs.tolist()))
+
+
+def place_midpoints(levels: Array, below: Array, above: Array, fractions: bool) -> tuple[Array, list[Number]]:
+    """Each cut's midpoint, and the code of the largest level that does not exceed it."""
+    values = midpoints(levels[below - 1], levels[above - 1], fractions)
     if levels.dtype.kind == "f":
         return levels.astype(np.float64).searchsorted(values, "right"), values
     return levels.searchsorted(np.array(list(map(math.floor, values)), levels.dtype), "right"), values

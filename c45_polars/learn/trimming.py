@@ -1,15 +1,14 @@
 """The pruning methods that need only class weights at the nodes, not the cases themselves."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 from scipy.special import gammaln
 
-from c45_kernels.buffers import Cases
 from c45_kernels.layout import CUT, GROUPS, LEAF, TIE, Array
 from c45_polars.learn.draft import Draft
-from c45_polars.learn.engine import Engine
-from c45_polars.learn.recall import reached
+from c45_polars.learn.options import Options
 from c45_polars.model.tree import first_highest
 
 
@@ -31,10 +30,8 @@ def prune_pessimistically(draft: Draft) -> Draft:
     return draft.cut_back(errors + 0.5 <= corrected + spread + TIE)
 
 
-def prune_on_held_out(engine: Engine, draft: Draft, held: Cases) -> Draft:
-    """Reduced-error pruning."""
-    # At a leaf, or at a test whose branch for the case is empty.
-    stopped = reached(engine, draft.coded(), held)
+def prune_on_held_out(draft: Draft, stopped: Array) -> Draft:
+    """Reduced-error pruning. Held-out cases have `stopped` at leaves, or where their branch is empty."""
     labelled = (np.arange(len(stopped)), first_highest(draft.counts))
     passed = draft.summed_up(stopped)
     return draft.cut_back(
@@ -47,9 +44,9 @@ def prior_weight(classes: int) -> float:
     return 1 / classes
 
 
-def prune_for_probabilities(engine: Engine, draft: Draft) -> Draft:
+def prune_for_probabilities(draft: Draft, value_counts: Array) -> Draft:
     """Keep the tests that shorten the description of the tree and the cases' classes together."""
-    counts, nodes, prior = draft.counts, draft.nodes, prior_weight(engine.class_count)
+    counts, nodes, prior = draft.counts, draft.nodes, prior_weight(draft.counts.shape[1])
     weight = counts.sum(axis=1)
     rows, classes = np.nonzero(counts)
     likelihood = np.bincount(rows, gammaln(counts[rows, classes] + prior) - gammaln(prior)) - gammaln(
@@ -57,15 +54,24 @@ def prune_for_probabilities(engine: Engine, draft: Draft) -> Draft:
     )
 
     kind, branches = nodes["kind"], np.bincount(nodes["parent"][1:], minlength=len(nodes))
-    values = engine.table.value_counts[np.where(kind == LEAF, 0, nodes["attribute"])]
+    values = value_counts[np.where(kind == LEAF, 0, nodes["attribute"])]
     choice = np.log2(np.minimum(values, weight).clip(1))  # one value among those that can be at the node
     grouping = np.maximum(choice, (nodes["members"] - 1) * np.log2(branches.clip(1)))
     of_test = (
-        math.log2(len(engine.table.attributes))
-        + branches
-        + np.select([kind == CUT, kind == GROUPS], [choice, grouping])
+        math.log2(len(value_counts)) + branches + np.select([kind == CUT, kind == GROUPS], [choice, grouping])
     )
     return draft.cut_back(cheapest(draft, -likelihood / math.log(2), of_test))
+
+
+def trim(
+    draft: Draft, options: Options, stopped: Callable[[], Array], value_counts: Callable[[], Array]
+) -> Draft:
+    """Apply `options.pruning`, if it is one of the methods above."""
+    if options.pruning == "pessimistic":
+        return prune_pessimistically(draft)
+    if options.pruning == "reduced_error":
+        return prune_on_held_out(draft, stopped())
+    return prune_for_probabilities(draft, value_counts()) if options.pruning == "probability" else draft
 
 
 def prune_globally(draft: Draft, within_error: bool, most_leaves: float) -> Draft:

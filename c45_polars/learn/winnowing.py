@@ -7,7 +7,8 @@ import numpy as np
 from c45_kernels.buffers import Cases
 from c45_kernels.layout import TIE, Array
 from c45_polars.learn.engine import Engine
-from c45_polars.learn.recall import recalled_shares, stratified
+from c45_polars.learn.holdout import stratified
+from c45_polars.learn.recall import recalled_shares
 from c45_polars.learn.tree import learn_tree
 from c45_polars.model.tree import Tree
 

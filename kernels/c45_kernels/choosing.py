@@ -6,13 +6,8 @@ from c45_kernels.layout import EPSILON, LEAF, NONE, TIE, Array, Record
 
 
 @inner
-def choose(offers: Array, settings: Record, node_weight: float) -> int:
-    """The column with the best offer, or NONE."""
-    total, count = 0.0, 0
-    for offer in offers:
-        if offer.kind != LEAF and offer.averaged:
-            total += offer.gain
-            count += 1
+def choose(offers: Array, settings: Record, node_weight: float, total: float, count: int) -> int:
+    """The column with the best offer, or NONE. `total` is the sum of the `count` gains to be averaged."""
     if count == 0:
         return NONE
     naming = 0.9 * log2(float(count)) / node_weight

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -32,3 +33,8 @@ def kernel(function: Function) -> Function:
 def inner(function: Function) -> Function:
     """A function that only kernels call."""
     return cast(Function, numba.njit(function, no_cpython_wrapper=True, **_FLAGS))
+
+
+def rule(function: Function) -> Function:
+    """A small function of numbers that both kernels and plain Python call."""
+    return cast(Function, register_jitable(**_FLAGS)(function))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from c45_kernels.buffers import Cases, Division, Scratch, Tally
 from c45_kernels.choosing import choose, choose_by_cost
-from c45_kernels.compiler import inner, kernel
+from c45_kernels.compiler import inner, kernel, rule
 from c45_kernels.counting import tally_classes
 from c45_kernels.dividing import copy_cases, count_branch, divide, weight_and_errors
 from c45_kernels.layout import (
@@ -18,6 +18,7 @@ from c45_kernels.layout import (
     Array,
     Data,
     Record,
+    int64,
     record,
     uint32,
 )
@@ -54,6 +55,11 @@ class Growth(NamedTuple):
     prices: Array  # float64 [2, columns]: (cost + 1)^w of each attribute, and a spare row
 
 
+@rule
+def splittable(weight: float, errors: float, depth: int, settings: Record) -> bool:
+    return errors > TIE and weight >= 2 * settings.min_cases - TIE and depth < settings.max_depth
+
+
 @inner
 def _settle(data: Data, settings: Record, growth: Growth, cases: Cases, tally: Tally) -> bool:
     """Tally the top node. If it must stay a leaf, take it off the stack and return True."""
@@ -69,7 +75,7 @@ def _settle(data: Data, settings: Record, growth: Growth, cases: Cases, tally: T
         data.labels, cases.rows[frame.start : frame.end], cases.weights[frame.start : frame.end], tally
     )
     node.weight, node.errors = summary.weight, summary.weight - heaviest
-    if node.errors > TIE and node.weight >= 2 * settings.min_cases - TIE and frame.depth < settings.max_depth:
+    if splittable(node.weight, node.errors, frame.depth, settings):
         return False
     state.frames -= 1
     state.settled += node.weight
@@ -82,7 +88,12 @@ def _take_offer(settings: Record, growth: Growth, tally: Tally, node: Record) ->
     if settings.costed:
         column = choose_by_cost(tally.offers, growth.prices[0], growth.nodes, node.parent, growth.prices[1])
     else:
-        column = choose(tally.offers, settings, node.weight)
+        total, count = 0.0, int64(0)
+        for offer in tally.offers:
+            if offer.kind != LEAF and offer.averaged:
+                total += offer.gain
+                count += 1
+        column = choose(tally.offers, settings, node.weight, total, count)
     if column == NONE:
         return False
     state, offer = growth.state[0], tally.offers[column]

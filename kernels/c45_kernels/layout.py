@@ -55,6 +55,7 @@ SETTINGS = record(
     min_cases="f8",
     by_ratio="?",  # gain ratio, else gain
     penalty="?",  # charge a numeric test for the choice of its cut
+    hidden_cuts="i8",  # allowed cuts that the list does not show, where its values stand for ranges
     null_branch="?",  # unknown is an outcome; else such cases are spread over the branches
     costed="?",  # choose by attribute cost
     frugal="?",  # C50Classifier: a grouping pays for its bits, and near ties go to fewer branches
@@ -69,6 +70,7 @@ SETTINGS = record(
     z="f8",
     prune="?",  # else the pruner only counts
     raising="?",
+    keep_root="?",  # the root has only some of its branches, so its test is not in question
 )
 
 ATTRIBUTE = record(

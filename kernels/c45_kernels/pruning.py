@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from c45_kernels.buffers import Cases, Division
-from c45_kernels.compiler import inner, kernel
+from c45_kernels.compiler import inner, kernel, rule
 from c45_kernels.dividing import copy_cases, count_branch, divide, weight_and_errors
 from c45_kernels.estimates import extra_errors
 from c45_kernels.layout import (
@@ -51,8 +51,14 @@ class Pruning(NamedTuple):
     members: Array  # int32 [., 2]
 
 
+@rule
+def beats(simpler: float, other: float) -> bool:
+    """Whether a simpler tree with these estimated errors is preferred to another."""
+    return simpler <= other + _LENIENCE + TIE
+
+
 @inner
-def _estimate(counts: Array, settings: Record) -> tuple[float, float]:
+def estimate(counts: Array, settings: Record) -> tuple[float, float]:
     """A leaf's weight and estimated errors."""
     weight, errors = weight_and_errors(counts)
     return weight, errors + extra_errors(weight, errors, settings.confidence, settings.z)
@@ -95,11 +101,11 @@ def _wait(
 
 @inner
 def _estimate_raised(
-    data: Data, settings: Record, work: Pruning, cases: Cases, division: Division, limit: float
+    data: Data, settings: Record, work: Pruning, cases: Cases, division: Division, as_tree: float
 ) -> float:
     """The errors of the top node's largest child if it had all the node's cases; or NONE if room is short.
 
-    Stops once past `limit`. Where the child spreads no cases, its leaves' stored counts still hold,
+    Stops once it has lost to `as_tree`. Where the child spreads no cases, its leaves' counts still hold,
     and only the cases that it does not have yet are sent down.
     """
     nodes, branches, bottom = work.nodes, division.branches, work.state[0].frames
@@ -120,7 +126,7 @@ def _estimate_raised(
         frame.start, frame.end, frame.top = parent.top, top, top
 
     total, waiting = 0.0, bottom + 1
-    while waiting > bottom and total <= limit:
+    while waiting > bottom and beats(total, as_tree):
         waiting -= 1
         frame = work.frames[waiting]
         count = _divide(data, settings, work, cases, division, frame)
@@ -145,7 +151,7 @@ def _estimate_raised(
                 if b:
                     for c in range(len(division.counts) if adding and branch.child != NONE else 0):
                         division.counts[c] += work.counts[branch.child, c]
-                    total += _estimate(division.counts, settings)[1]
+                    total += estimate(division.counts, settings)[1]
     return total
 
 
@@ -194,7 +200,7 @@ def _enter(data: Data, settings: Record, work: Pruning, cases: Cases, division: 
             leaf = nodes[branch.child]
             for c in range(len(division.counts)):
                 work.counts[branch.child, c] = division.counts[c]
-            leaf.weight, leaf.errors = _estimate(division.counts, settings)
+            leaf.weight, leaf.errors = estimate(division.counts, settings)
             leaf.partial = False
             state.settled += leaf.weight
     branch = branches[largest]
@@ -221,18 +227,17 @@ def _decide(data: Data, settings: Record, work: Pruning, cases: Cases, division:
         as_tree += nodes[child].errors
         node.partial |= nodes[child].partial
         child = nodes[child].sibling
-    node.weight, as_leaf = _estimate(counts, settings)
+    node.weight, as_leaf = estimate(counts, settings)
     node.errors = as_tree
 
-    limit = as_tree + _LENIENCE + TIE
-    as_branch = as_leaf
-    if settings.prune and settings.raising and largest.kind != LEAF:
-        as_branch = _estimate_raised(data, settings, work, cases, division, limit)
+    as_branch, pruning = as_leaf, settings.prune and not (settings.keep_root and frame.node == 0)
+    if pruning and settings.raising and largest.kind != LEAF:
+        as_branch = _estimate_raised(data, settings, work, cases, division, as_tree)
         if as_branch == NONE:
             return NEEDS_ROOM
-    if settings.prune and as_leaf <= limit and as_leaf <= as_branch + _LENIENCE + TIE:
+    if pruning and beats(as_leaf, as_tree) and beats(as_leaf, as_branch):
         node.kind, node.errors, node.partial = LEAF, as_leaf, False
-    elif settings.prune and as_branch <= limit:
+    elif pruning and beats(as_branch, as_tree):
         outcome, sibling = node.outcome, node.sibling
         nodes[frame.node] = largest
         node.outcome, node.sibling, frame.step = outcome, sibling, REENTER

@@ -1,6 +1,6 @@
 """Passes over a whole tree that need no cases."""
 
-from c45_kernels.compiler import kernel
+from c45_kernels.compiler import kernel, rule
 from c45_kernels.layout import EPSILON, LEAF, NONE, Array
 
 
@@ -23,6 +23,11 @@ def graft(nodes: Array, count: int, part: Array, roots: Array, first_member: int
     return len(part) + shift
 
 
+@rule
+def collapses(as_tree: float, as_leaf: float) -> bool:
+    return as_tree >= as_leaf - EPSILON
+
+
 @kernel
 def collapse(nodes: Array, leaf_errors: Array, enabled: bool) -> None:
     """Make a leaf of every subtree that is no more accurate than one, and link children to their parents.
@@ -31,7 +36,7 @@ def collapse(nodes: Array, leaf_errors: Array, enabled: bool) -> None:
     """
     for index in range(len(nodes) - 1, -1, -1):
         node = nodes[index]
-        if node.kind == LEAF or (enabled and leaf_errors[index] >= node.errors - EPSILON):
+        if node.kind == LEAF or (enabled and collapses(leaf_errors[index], node.errors)):
             node.kind, node.first_child, leaf_errors[index] = LEAF, NONE, node.errors
         if node.parent != NONE:
             leaf_errors[node.parent] += leaf_errors[index]

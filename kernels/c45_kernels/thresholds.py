@@ -12,12 +12,19 @@ under the cost which is linear in L. It rules out most blocks whole, and most cu
 
 import math
 
-from c45_kernels.compiler import inner
+from c45_kernels.compiler import inner, rule
 from c45_kernels.entropy import info, log2, xlogx
 from c45_kernels.instructions import prefetch
 from c45_kernels.layout import NONE, TIE, Array, Record, int64, uint32, uint64
 
-_MARGIN = 100 * TIE  # a floor must lose by this much gain, so that rounding and ties never hinge on it
+MARGIN = 100 * TIE  # a floor must lose by this much gain, so that rounding and ties never hinge on it
+
+
+@rule
+def least_side(known_weight: float, settings: Record) -> float:
+    """The weight that a cut must leave on each side, if the penalty is to count it."""
+    side = 0.1 * known_weight / settings.declared_classes
+    return min(side, 25.0) if settings.penalty and side > settings.min_cases else settings.min_cases
 
 
 @inner
@@ -111,9 +118,7 @@ def best_cut(
     `entries` are the known part of a list, and `known` their class weights. `whole` says that every
     weight is 1. Writes rows 1 to 3 of `vectors`, and `ends`.
     """
-    least = settings.min_cases
-    side = 0.1 * known_weight / settings.declared_classes
-    side = min(side, 25.0) if settings.penalty and side > least else least
+    least, side = settings.min_cases, least_side(known_weight, settings)
     first, last = _allowed(entries, weights, side)
     cuts = 0
     for position in range(uint32(first), uint32(last + 1)):
@@ -122,10 +127,9 @@ def best_cut(
         return NONE, 0.0, 0.0
     if side < least:
         first, last = _allowed(entries, weights, least)
-    to_beat = info(known) - (
-        log2(float(cuts)) if settings.penalty else 0.0
-    )  # the cost at which the gain is 0
-    tie, margin = TIE * node_weight, _MARGIN * node_weight
+    penalty = log2(float(cuts + settings.hidden_cuts)) if settings.penalty else 0.0
+    to_beat = info(known) - penalty  # the cost at which the gain is 0
+    tie, margin = TIE * node_weight, MARGIN * node_weight
 
     count, length = len(known), len(entries)
     width = 2 * count + 2

@@ -23,6 +23,7 @@ class Opened:
     table: pl.DataFrame | pl.LazyFrame | Cells
     notes: list[str] = field(default_factory=list)  # what the reader decided
     ordered: list[str] = field(default_factory=list)
+    parquet: str | None = None  # what it scans
 
 
 def _beside(stem: str, suffix: str) -> Path:
@@ -55,7 +56,7 @@ def open_file(name: str, reading: Reading) -> Opened:
         streamed = start.startswith(b"\xff\xff\xff\xff")
         return Opened(pl.read_ipc_stream(path) if streamed else pl.scan_ipc(path, glob=not literal))
     if suffix in _PARQUET or path.is_dir() or start.startswith(b"PAR1\x15") or not (literal or suffix):
-        return Opened(pl.scan_parquet(path, glob=not literal))
+        return Opened(pl.scan_parquet(path, glob=not literal), parquet=str(path))
     if not literal:
         raise ValueError(f"{name}: a glob can name only Parquet or Arrow files")
     if suffix in _C45:

@@ -1,0 +1,32 @@
+"""Which cases are set aside."""
+
+import numpy as np
+
+from c45_kernels.layout import SCATTER, Array
+
+
+def stratified(labels: Array, folds: int, seed: int | None) -> Array:
+    """A random fold for each case, with every class shared out evenly."""
+    shuffled = np.random.default_rng(seed).permutation(len(labels))
+    fold = np.empty(len(labels), np.int64)
+    fold[shuffled[np.argsort(labels[shuffled], kind="stable")]] = np.arange(len(labels)) % folds
+    return fold
+
+
+def drawn_seed(random_state: int | None) -> int:
+    return int(np.random.default_rng(random_state).integers(2**62))
+
+
+def held_out(labels: Array, seed: int, earlier: Array | None = None) -> Array:
+    """Mark one at random of each three consecutive cases of a class, but never its first or second.
+
+    A table can be marked in pieces: `earlier` says how many cases of each class came before these.
+    """
+    order, sizes = np.argsort(labels, kind="stable"), np.bincount(labels)
+    rank = np.empty(len(labels), np.int64)
+    rank[order] = np.arange(len(labels)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    three, place = np.divmod(rank if earlier is None else rank + earlier[labels], 3)
+    mixed = ((three << 16) + labels + seed).view(np.uint64)
+    for _ in range(3):
+        mixed = (mixed ^ (mixed >> 31)) * np.uint64(SCATTER)
+    return np.asarray(place == np.where(three, (mixed >> 40).view(np.int64) % 3, 2))

@@ -1,0 +1,63 @@
+"""What every share must know of the whole table."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from c45_kernels.layout import Array
+from c45_polars.data.columns import Ranked
+from c45_polars.data.lowering import Table
+from c45_polars.data.schema import Attribute
+from c45_polars.learn.options import Options
+from c45_polars.scale.keys import Coding
+
+
+@dataclass(frozen=True)
+class Target:
+    """The classes, and how a row's label and weight are found."""
+
+    name: str
+    weights_name: str | None
+    classes: pl.Series
+    declared_classes: int
+    factors: Array  # on each class's weights
+    weight: float  # of the whole table, after those factors
+    rows: Array  # [shares, classes]
+
+    @property
+    def columns(self) -> list[str]:
+        return [self.name] if self.weights_name is None else [self.name, self.weights_name]
+
+
+@dataclass(frozen=True)
+class Plan:
+    options: Options
+    target: Target
+    codings: list[Coding]
+
+    @property
+    def attributes(self) -> list[Attribute]:
+        return [coding.attribute for coding in self.codings]
+
+    def table(
+        self,
+        attributes: list[Attribute],
+        ranks: list[Ranked | None],
+        codes: Array,
+        labels: Array,
+        weights: Array,
+        lists: Array | None = None,
+    ) -> Table:
+        """Some cases, for the in-memory engine."""
+        target = self.target
+        return Table(
+            attributes,
+            ranks,
+            codes,
+            labels,
+            target.classes,
+            target.declared_classes,
+            weights,
+            target.weight,
+            lists,
+        )

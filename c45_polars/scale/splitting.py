@@ -1,0 +1,130 @@
+"""The test at a node that is too large for memory. The engine scores count tables in place of cases."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from c45_kernels.growing import SCORE, TALLY
+from c45_kernels.layout import CUT, GROUPS, LEAF, NODE, NONE, OFFER, TIE, Array
+from c45_kernels.trunk import choose_offer
+from c45_polars.data.columns import Ranked
+from c45_polars.learn.draft import Draft
+from c45_polars.learn.engine import Engine, in_average
+from c45_polars.learn.growing import root_grower
+from c45_polars.learn.progress import Progress
+from c45_polars.scale import drafts
+from c45_polars.scale.budget import Budget
+from c45_polars.scale.narrowing import Narrowed, narrow
+from c45_polars.scale.passes import Bins, Part, count_codes, count_distinct
+from c45_polars.scale.plan import Plan
+from c45_polars.scale.rounds import Task
+from c45_polars.team import Team
+
+_CLEAR_LEAD = 1.003  # more than C50Classifier counts as a near tie
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A number's gain depends on how many cuts it has, which at first is known only within bounds."""
+
+    worst: Array  # OFFER [1]
+    best: Array
+    members: Array
+    narrowed: Narrowed | None = None
+
+
+class Splitter:
+    def __init__(self, plan: Plan, settings: Array, budget: Budget) -> None:
+        self.plan, self.settings, self.budget = plan, settings, budget
+        self.averaged = in_average(plan.options, plan.attributes, plan.target.weight)
+
+    def _score(self, column: int, bins: Bins, hidden_cuts: tuple[int, int] = (0, 0)) -> Offer:
+        attribute, lows = self.plan.codings[column].attribute, bins.spans["low"]
+        codes = np.cumsum(lows > 0) if attribute.is_cut else lows
+        ranked = Ranked(int(codes[-1]), lows.copy) if attribute.is_cut else None
+        cells, classes = np.nonzero(bins.counts)
+        table = self.plan.table(
+            [attribute],
+            [ranked],
+            codes[None, cells].astype(np.int32),
+            classes.astype(np.uint16),
+            bins.counts[cells, classes],
+        )
+        engine = Engine(table, self.plan.options, Team(1), Progress(False))
+        grower, offers = root_grower(engine, engine.all_cases()), []
+        grower.call(engine.own_division(), TALLY, (0, 0))
+        for engine.settings[0].hidden_cuts in sorted(set(hidden_cuts)):
+            grower.call(engine.own_division(), SCORE, (0, 1))
+            offers.append(grower.tally.offers.copy())
+        offer = offers[0][0]
+        members = grower.tally.members[: offer.members if offer.kind == GROUPS else 0].copy()
+        return Offer(offers[-1], offers[0], members)
+
+    def _offer(self, part: Part, column: int) -> Task[Offer]:
+        coding = self.plan.codings[column]
+        if not coding.attribute.is_cut:
+            return self._score(column, (yield from count_codes(part, column, coding)))
+        narrowed = yield from narrow(part, column, coding.top, self.settings[0], self.budget.bins)
+        return replace(self._score(column, narrowed.bins, narrowed.hidden_cuts), narrowed=narrowed)
+
+    def _exact_offer(self, part: Part, column: int, offer: Offer) -> Task[Offer]:
+        assert offer.narrowed is not None
+        bins, inner = offer.narrowed.bins, offer.narrowed.bins.spans[offer.narrowed.inner]
+        low, high = int(inner[0].low), int(inner[-1].high)
+        hidden = (yield from count_distinct([part], column, low, high, self.budget.keys)) - len(inner)
+        return replace(self._score(column, bins, (hidden, hidden)), narrowed=offer.narrowed)
+
+    def _choice(self, worst: Array, best: Array, weight: float, prices: Array) -> int | None:
+        """The column that wins wherever the gains lie within their bounds; None if that depends."""
+
+        def winner(offers: Array, total: float, count: int) -> int:
+            return choose_offer(
+                offers, self.settings, weight, total, count, np.tile(prices, (2, 1)), np.zeros(1, NODE)
+            )
+
+        sure, possible = ((offers["kind"] != LEAF) & self.averaged for offers in (worst, best))
+        totals = float(worst["gain"][sure].sum()), float(best["gain"][possible].sum())
+        chosen = winner(worst, totals[0], int(sure.sum()))
+        if not _unsure(worst, best).any():
+            return chosen
+        if chosen == NONE or ((worst["kind"] != best["kind"]) & (worst["kind"] != LEAF)).any():
+            return None
+        rivals = best.copy()
+        rivals["gain"] = rivals["gain"] * (_CLEAR_LEAD if self.settings[0].frugal else 1) + 2 * TIE
+        rivals[chosen] = worst[chosen]
+        counts = range(sure.sum(), possible.sum() + 1)
+        return chosen if all(winner(rivals, total, n) == chosen for total in totals for n in counts) else None
+
+    def best_test(self, part: Part, prices: Array) -> Task[Draft | None]:
+        """The test as a lone node, unless there is none."""
+        offers = yield [self._offer(part, column) for column in range(len(self.plan.codings))]
+        while True:
+            worst, best = (
+                np.concatenate([getattr(o, bound) for o in offers], dtype=OFFER)
+                for bound in ("worst", "best")
+            )
+            if (column := self._choice(worst, best, part.counts.sum(), prices)) is not None:
+                break
+            unsure = np.flatnonzero(_unsure(worst, best)).tolist()
+            exact = yield [self._exact_offer(part, own, offers[own]) for own in unsure]
+            for own, offer in zip(unsure, exact, strict=True):
+                offers[own] = offer
+        if column == NONE:
+            return None
+        test = replace(drafts.leaf(part.counts, self.settings), members=offers[column].members)
+        node, offer = test.nodes[0], worst[column]
+        node.kind, node.attribute, node.cut, node.rest = offer.kind, column, offer.cut, offer.rest
+        node.members = len(test.members)
+        if node.kind != CUT:
+            return test
+        spans = offers[column].narrowed.bins.spans
+        spans = spans[spans["high"] > 0]
+        below, above = spans["high"][[offer.cut - 1]], spans["low"][[offer.above - 1]]
+        return replace(
+            test, thresholds=self.plan.codings[column].cuts(below, above, self.plan.options.threshold)
+        )
+
+
+def _unsure(worst: Array, best: Array) -> Array:
+    differing = (worst["kind"] != best["kind"]) | (worst["gain"] != best["gain"])
+    return np.asarray((best["kind"] != LEAF) & differing)

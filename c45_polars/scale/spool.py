@@ -1,0 +1,103 @@
+"""Rows on disk, in one temporary file. It has no name, so it goes with the process however that ends."""
+
+import tempfile
+import threading
+import weakref
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from c45_kernels.layout import Array
+
+LABELS, WEIGHTS = -2, -1  # the columns after the attributes' keys
+
+
+@dataclass(frozen=True, eq=False)
+class Chunk:
+    """Some rows, a column after another. Its space is used again once nothing refers to it."""
+
+    offset: int
+    rows: int
+
+
+Pile = list[tuple[Chunk, float]]  # cases: chunks, each with a factor on its weights
+
+
+def batches(pile: Pile, rows: int) -> Iterator[Pile]:
+    """Neighbouring chunks, together as long as they have no more than `rows`."""
+    start = held = 0
+    for index, (chunk, _) in enumerate(pile):
+        if held and held + chunk.rows > rows:
+            yield pile[start:index]
+            start, held = index, 0
+        held += chunk.rows
+    if held:
+        yield pile[start:]
+
+
+class Spool:
+    def __init__(self, key_types: Sequence[np.dtype[Any]]) -> None:
+        self._types = [*key_types, np.dtype(np.uint16), np.dtype(np.float64)]
+        sizes = np.array([dtype.itemsize for dtype in self._types])
+        self._starts, self._width = (np.cumsum(sizes) - sizes).tolist(), int(sizes.sum())
+        self._file = tempfile.TemporaryFile(prefix="c45-")  # noqa: SIM115
+        self._lock = threading.Lock()
+        self._holes: list[tuple[int, int]] = []  # (start, end), in order
+        self._freed: list[tuple[int, int]] = []
+        self.size = 0
+
+    @property
+    def columns(self) -> range:
+        return range(len(self._types))
+
+    def _merge_holes(self) -> None:
+        freed = [self._freed.pop() for _ in range(len(self._freed))]
+        holes, self._holes = sorted(self._holes + freed), []
+        for start, end in holes:
+            touching = self._holes and self._holes[-1][1] == start
+            self._holes.append((self._holes.pop()[0] if touching else start, end))
+
+    def allocate(self, rows: int) -> Chunk:
+        if self._freed:
+            self._merge_holes()
+        needed = rows * self._width
+        for index, (offset, end) in enumerate(self._holes):
+            if end - offset >= needed:
+                self._holes[index : index + 1] = [(offset + needed, end)] * (offset + needed < end)
+                break
+        else:
+            offset, self.size = self.size, self.size + needed
+        chunk = Chunk(offset, rows)
+        weakref.finalize(chunk, self._freed.append, (offset, offset + needed))
+        return chunk
+
+    def write(self, chunk: Chunk, column: int, values: Array) -> None:
+        data = np.ascontiguousarray(values, self._types[column]).data
+        try:
+            with self._lock:
+                self._file.seek(chunk.offset + chunk.rows * self._starts[column])
+                self._file.write(data)
+                self._file.flush()
+        except OSError as error:
+            raise OSError(
+                f"cannot write temporary data in {tempfile.gettempdir()}: {error.strerror}. "
+                "Make room there, or set TMPDIR to another folder"
+            ) from error
+
+    def read(self, pile: Pile, column: int) -> Array:
+        values, start = np.empty(sum(chunk.rows for chunk, _ in pile), self._types[column]), 0
+        for chunk, factor in pile:
+            part = values[start : start + chunk.rows]
+            with self._lock:
+                self._file.seek(chunk.offset + chunk.rows * self._starts[column])
+                self._file.readinto(part.data)
+            if factor != 1 and column in (WEIGHTS, self.columns[WEIGHTS]):
+                part *= factor
+            start += chunk.rows
+        return values
+
+    def close(self) -> None:
+        with self._lock:
+            self._file.raw.close()  # not the buffer, which would try again to write to a full disk

@@ -1,0 +1,147 @@
+"""Work on a pile that fits in memory, by the in-memory engine."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+
+from c45_kernels.layout import CUT, LEAF, NONE, Array
+from c45_polars.data.columns import Ranked, rank_numbers
+from c45_polars.learn.draft import Draft
+from c45_polars.learn.engine import Engine
+from c45_polars.learn.growing import grow_nodes
+from c45_polars.learn.progress import Progress
+from c45_polars.learn.pruning import prune_nodes
+from c45_polars.scale import drafts
+from c45_polars.scale.keys import CUT_KEYS
+from c45_polars.scale.share import Share
+from c45_polars.scale.spool import LABELS, WEIGHTS
+
+Columns = dict[int, Array]
+
+
+@dataclass(frozen=True)
+class Subtree:
+    draft: Draft  # pruned; its root's `errors` is the estimate for all of it
+    grown_errors: float = 0.0  # on the training cases, before it was pruned
+
+
+@dataclass(frozen=True)
+class Job:
+    pile: int
+    rows: int
+    bundled: int  # the attribute of a MULTIWAY test of which the pile holds some branches, or NONE
+
+    def attributes(self, share: Share) -> Sequence[int]:
+        """Those that the job needs."""
+        raise NotImplementedError
+
+    def _work(self, share: Share, columns: Columns) -> Subtree:
+        raise NotImplementedError
+
+    def export(self, share: Share) -> Columns:
+        """This share's part of what the job needs."""
+        pile = share.piles[self.pile]
+        return {
+            column: share.spool.read(pile, column) for column in (*self.attributes(share), LABELS, WEIGHTS)
+        }
+
+    def run(self, share: Share, exports: list[Columns]) -> Subtree:
+        columns = (
+            exports[0]
+            if len(exports) == 1
+            else {c: np.concatenate([e[c] for e in exports]) for c in exports[0]}
+        )
+        with share.threads(self.rows * len(columns)):
+            subtree = self._work(share, columns)
+        share.progress.advance(self.rows)
+        return subtree
+
+    def _engine(
+        self, share: Share, columns: Columns, ranks: list[Ranked | None], codes: Array, lists: Array | None
+    ) -> Engine:
+        plan = share.plan
+        table = plan.table(plan.attributes, ranks, codes, columns[LABELS], columns[WEIGHTS], lists)
+        engine = Engine(table, plan.options, share.team, Progress(False))
+        engine.settings[0].keep_root = self.bundled != NONE
+        return engine
+
+
+def _pruned(engine: Engine, nodes: Array, members: Array, thresholds: Array) -> Draft:
+    nodes, counts = prune_nodes(engine, engine.settings, nodes, members, engine.all_cases())
+    if nodes[0].kind == LEAF:
+        return drafts.leaf(counts[0].copy(), engine.settings)
+    return drafts.compact(Draft(nodes, counts, members, thresholds))
+
+
+@dataclass(frozen=True)
+class Grow(Job):
+    """Grow, collapse and prune a subtree."""
+
+    depth: int
+    prices: Array
+
+    def attributes(self, share: Share) -> Sequence[int]:
+        return range(len(share.plan.codings))
+
+    def _ranking_engine(self, share: Share, columns: Columns) -> Engine:
+        shape = (len(share.plan.codings), len(columns[LABELS]))
+        codes, lists = np.empty(shape, np.int32), np.empty(shape, np.uint32)
+
+        def lower(column: int) -> Ranked | None:
+            keys = columns[column]
+            if not share.plan.codings[column].attribute.is_cut:
+                codes[column] = keys
+                return None
+            series = pl.Series(pa.array(keys, mask=None if keys.all() else keys == 0))
+            return rank_numbers(series, codes[column], lists[column])
+
+        return self._engine(share, columns, share.team.map(lower, range(shape[0])), codes, lists)
+
+    def _work(self, share: Share, columns: Columns) -> Subtree:
+        codings, engine = share.plan.codings, self._ranking_engine(share, columns)
+        engine.settings[0].max_depth -= self.depth
+        engine.prices = self.prices
+        nodes, members, errors = grow_nodes(engine, engine.all_cases(), self.bundled)
+
+        thresholds = np.empty((nodes["kind"] == CUT).sum(), CUT_KEYS)
+        nodes["threshold"] = np.cumsum(nodes["kind"] == CUT) - 1
+        for column, cuts in drafts.cuts_by_attribute(nodes):
+            levels = engine.table.ranks[column].levels().astype(np.uint64)  # type: ignore[union-attr]
+            below, above = levels[nodes["cut"][cuts] - 1], levels[nodes["above"][cuts] - 1]
+            own = codings[column].cuts(below, above, engine.options.threshold)
+            thresholds[nodes["threshold"][cuts]] = own
+            nodes["cut"][cuts] = levels.searchsorted(own["limit"], "right")
+        return Subtree(_pruned(engine, nodes, members, thresholds), errors)
+
+
+@dataclass(frozen=True)
+class Refill(Job):
+    """Send other cases through a subtree, and perhaps prune it again."""
+
+    draft: Draft
+    pruning: bool
+
+    def attributes(self, share: Share) -> Sequence[int]:
+        return drafts.tested(self.draft.nodes)
+
+    def _work(self, share: Share, columns: Columns) -> Subtree:
+        draft, nodes, attributes = self.draft, self.draft.nodes.copy(), share.plan.attributes
+        codes = np.zeros((len(attributes), len(columns[LABELS])), np.int32)
+        edges = {column: np.zeros(1, np.uint64) for column, a in enumerate(attributes) if a.is_cut}
+        for column, cuts in drafts.cuts_by_attribute(nodes):  # a code for each stretch between two limits
+            limits = draft.thresholds["limit"][nodes["threshold"][cuts]]
+            edges[column] = np.union1d(edges[column], limits)
+            nodes["cut"][cuts] = edges[column].searchsorted(limits)
+
+        def lower(column: int) -> None:
+            keys = columns[column]
+            codes[column] = edges[column].astype(keys.dtype).searchsorted(keys) if column in edges else keys
+
+        share.team.map(lower, self.attributes(share))
+        ranks = [Ranked(len(edges[c]), edges[c].copy) if c in edges else None for c in range(len(attributes))]
+        engine = self._engine(share, columns, ranks, codes, None)
+        engine.settings[0].prune = self.pruning
+        return Subtree(_pruned(engine, nodes, draft.members, draft.thresholds))

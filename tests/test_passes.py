@@ -1,0 +1,148 @@
+"""A fit in passes gives the tree of a fit in memory."""
+
+from collections import Counter
+
+import numpy as np
+import polars as pl
+import pytest
+
+from c45_polars import C45Classifier, C50Classifier, ID3Classifier
+from c45_polars.scale import dividing, splitting, subtrees, trunk
+from tables import assert_same_model, in_files, random_table, random_weights
+from test_types import NEIGHBOURS, two_values
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+LEARNERS = [
+    (C45Classifier, {}),
+    (C45Classifier, {"min_cases": 1, "confidence": 0.5}),
+    (C45Classifier, {"pruning": None, "criterion": "gain"}),
+    (C45Classifier, {"subtree_raising": False, "max_depth": 3}),
+    (C45Classifier, {"min_cases": 30, "confidence": 0.03}),
+    (C45Classifier, {"categorical_split": "subset", "threshold": "midpoint"}),
+    (C45Classifier, {"categorical_split": "binary", "threshold_penalty": False}),
+    (C45Classifier, {"missing": "branch"}),
+    (C45Classifier, {"pruning": "pessimistic", "laplace": True, "class_weight": "balanced"}),
+    (C45Classifier, {"pruning": "reduced_error", "normalize_weights": True}),
+    (C45Classifier, {"pruning": "probability", "missing": "branch"}),
+    (C45Classifier, {"class_weight": "one left out", "normalize_weights": True}),
+    (C45Classifier, {"attribute_costs": "first"}),
+    (C45Classifier, {"ordered": "enums", "threshold": "midpoint"}),
+    (C50Classifier, {}),
+    (C50Classifier, {"costs": "one error", "missing": "branch"}),
+    (ID3Classifier, {}),
+]
+
+
+def case(seed, rows=None):
+    """A table with weights `w`, and a function that makes its estimator."""
+    frame = random_table(seed, rows or (60, 150, 400)[seed % 3])
+    kind, options = LEARNERS[seed % len(LEARNERS)]
+    frame = frame.with_columns(w=random_weights(seed, len(frame)))
+    labels = frame.filter(pl.col("w") > 0)["y"].unique().sort()
+    if options.get("class_weight") == "one left out":
+        options = options | {"class_weight": {labels[0]: 0, labels[-1]: 3}}
+    if "costs" in options:
+        options = options | {"costs": {(labels[0], labels[-1]): 4}}
+    if "attribute_costs" in options:
+        options = {"attribute_costs": {frame.columns[0]: 1.5}}
+    if "ordered" in options:
+        options = options | {"ordered": [name for name, dtype in frame.schema.items() if dtype == pl.Enum]}
+    return frame, lambda: kind(**options)
+
+
+@pytest.mark.parametrize("seed", range(170))
+def test_same_tree(seed, tiny, tmp_path):
+    frame, make = case(seed)
+    tiny(len(frame) // (3, 6, 12, 25, 2)[seed % 5], batch=len(frame) // 3)
+    source = in_files(frame, tmp_path) if seed % 2 else frame.lazy()
+    assert_same_model(make().fit(source, "y", "w", memory_limit="1MB"), make().fit(frame, "y", "w"))
+
+
+def many_branches(seed, nulls):
+    rng = np.random.default_rng(seed)
+    codes, x, z = rng.integers(30, size=900), rng.normal(size=900).round(1), rng.integers(3, size=900)
+    y = np.where(rng.random(900) < 0.25, rng.integers(3, size=900), (codes % 3 + (x > 0.8)) % 3)
+    text = [f"v{code}" if rng.random() > nulls else None for code in codes]
+    return pl.DataFrame({"c": text, "x": x, "z": z, "y": y})
+
+
+def test_the_tables_above_take_every_path(tiny, monkeypatch):
+    taken = Counter()
+
+    def spy(owner, name, path):
+        original = getattr(owner, name)
+
+        def watched(*arguments, **named):
+            taken[path(*arguments)] += 1
+            return original(*arguments, **named)
+
+        monkeypatch.setattr(owner, name, watched)
+
+    spy(splitting.Splitter, "_exact_offer", lambda *_: "distinct values")
+    spy(trunk.Trunk, "_refill", lambda t, d, part, pruning: (part.rows > t.fitting, bool(pruning)))
+    spy(subtrees.Job, "run", lambda job, *_: (type(job).__name__, job.bundled >= 0))
+    spy(dividing.Divider, "reunite", lambda _, divided: ("kept", divided.kept))
+    for seed in range(0, 170, len(LEARNERS)):
+        frame, make = case(seed + 1)
+        tiny(len(frame) // 8, batch=200)
+        make().fit(frame, "y", "w", memory_limit="1MB")
+    assert set(taken) == {"distinct values"} | {
+        (first, second) for first in (True, False, "Grow", "Refill", "kept") for second in (True, False)
+    }
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_small_branches_are_bundled(seed, tiny):
+    frame, options = many_branches(seed, 0.05 * (seed % 3)), {"missing": ("distribute", "branch")[seed // 5]}
+    tiny(200, batch=300)
+    got = C45Classifier(**options).fit(frame, "y", memory_limit="1MB")
+    assert_same_model(got, C45Classifier(**options).fit(frame, "y"))
+
+
+@pytest.mark.parametrize(("low", "high", "dtype", "text"), NEIGHBOURS)
+def test_every_type(low, high, dtype, text, tiny, tmp_path):
+    frame = two_values(low, high, dtype)
+    path = in_files(frame, tmp_path, files=2)
+    tiny(3)
+    for options in ({}, {"threshold": "midpoint"}, {"categorical": ["x"]}):
+        if "categorical" not in options and (dtype == pl.UInt128 or low == -(2**63)):
+            with pytest.raises(ValueError, match="column 'x' needs more than 64 bits"):
+                C45Classifier(**options).fit(path, "y", memory_limit="1MB")
+            continue
+        got = C45Classifier(**options).fit(path, "y", memory_limit="1MB")
+        assert_same_model(got, C45Classifier(**options).fit(frame, "y"))
+        assert got.size_ == 2
+
+
+def test_odd_columns_and_rows(tiny, tmp_path):
+    frame = pl.DataFrame(
+        {
+            "^a.*$": [-0.0, 0.0, float("nan"), -5e-324, 1.0, None] * 10,
+            "flag": [True, False, None] * 20,
+            "none": [None] * 60,
+            "no text": pl.Series([None] * 60, dtype=pl.String),
+            "no number": pl.Series([None] * 60, dtype=pl.Int8),
+            "nested": [[1]] * 60,
+            "y": [True, True, None, False, False, True] * 10,
+        }
+    )
+    tiny(5, batch=7)
+    with pytest.warns(UserWarning, match="dropped 10 of 60 rows"):
+        got = C45Classifier(ignore=["nested"]).fit(in_files(frame, tmp_path), "y", memory_limit="1MB")
+    assert_same_model(got, C45Classifier(ignore=["nested"]).fit(frame, "y"))
+    assert got.feature_names_in_.tolist() == frame.columns[:-1]
+
+
+def test_partitioned_folder(tmp_path):
+    frame = many_branches(0, 0.1).with_columns(c=pl.col("c").str.slice(0, 2) + " é/")
+    frame.write_parquet(tmp_path / "t", partition_by=["z", "c"])
+    (tmp_path / "t" / "_SUCCESS").touch()
+    got = C45Classifier(pruning="reduced_error").fit(tmp_path / "t", "y", memory_limit="1MB")
+    assert_same_model(got, C45Classifier(pruning="reduced_error").fit(tmp_path / "t", "y"))
+
+
+def test_a_real_limit(tmp_path):
+    frame = random_table(3, 40_000)
+    got = C45Classifier().fit(in_files(frame, tmp_path, row_group_size=5000), "y", memory_limit="2 mb")
+    assert_same_model(got, C45Classifier().fit(frame, "y"))
