@@ -140,6 +140,9 @@ def build_parser() -> argparse.ArgumentParser:
     fit.add_argument("--test", metavar="FILE", help="evaluate the model on this table")
     fit.add_argument("--cv", type=int, metavar="FOLDS", help="estimate the error by cross-validation")
     fit.add_argument("-o", "--output", metavar="MODEL", help="save the model to this file")
+    large = fit.add_argument_group("tables larger than memory")
+    large.add_argument("--memory-limit", metavar="SIZE", help="learn in passes, within a size such as 1GB")
+    large.add_argument("--scheduler", metavar="ADDRESS", help="learn on this Dask cluster's workers")
     for own in (fit, splits):
         _add_flags(own, "learning (defaults in brackets)", LEARNING)
 

@@ -4,7 +4,9 @@ import json
 import sys
 import warnings
 from argparse import Namespace
+from contextlib import AbstractContextManager, nullcontext
 from itertools import islice
+from typing import Any
 
 import polars as pl
 
@@ -16,6 +18,7 @@ from c45_polars.cli.output import check_output, write_table, write_text
 from c45_polars.cli.parameters import parameters_from, reading_from
 from c45_polars.data.schema import require_columns
 from c45_polars.data.sources import Source
+from c45_polars.data.stream import in_batches
 from c45_polars.estimators.c45 import C45Classifier
 from c45_polars.estimators.loading import LEARNERS, load
 from c45_polars.estimators.splits import split_report
@@ -67,20 +70,40 @@ def _print_json(estimator: Estimator, results: dict[str, Figures]) -> None:
     print(json.dumps({"size": estimator.size_, **results}, default=str))
 
 
+def _client(scheduler: str | None) -> AbstractContextManager[Any]:
+    if scheduler is None:
+        return nullcontext()
+    try:
+        from distributed import Client
+    except ImportError:
+        raise ValueError("--scheduler needs Dask: install c45-polars with its extra 'dask'") from None
+    return Client(scheduler, set_as_default=False)  # type: ignore[no-any-return]
+
+
 def fit(arguments: Namespace) -> None:
     kind, reading, weight = LEARNERS[arguments.learner], reading_from(arguments), arguments.sample_weight
     estimator = kind(**parameters_from(arguments, kind))
     check_output(arguments.output, [arguments.data, arguments.test or arguments.data])
+    in_passes = arguments.memory_limit is not None or arguments.scheduler is not None
+    if in_passes and arguments.cv is not None:
+        raise ValueError(
+            "--cv needs the table in memory. With --memory-limit or --scheduler, use --test FILE"
+        )
     source = estimator._training_source(arguments.data, **reading)
     target = _target(arguments, source)
-    estimator.fit(source, target, weight)
+    with _client(arguments.scheduler) as client:
+        estimator.fit(source, target, weight, memory_limit=arguments.memory_limit, client=client)
     _decided(source)
     if arguments.output:
         estimator.save(arguments.output)
         _notice(f"Saved the model to {arguments.output}.")
 
-    with warnings.catch_warnings(action="ignore"):  # the fit has given them
-        results = {"training": evaluation.evaluate(estimator, source, target, weight, arguments.json)}
+    results = {}
+    if arguments.scheduler is None:  # else the table is for the workers to read
+        with warnings.catch_warnings(action="ignore"):  # the fit has given them
+            results["training"] = evaluation.evaluate(
+                estimator, source, target, weight, arguments.json, in_passes
+            )
     if arguments.test:
         test = estimator._source(arguments.test, **reading)
         results["test"] = evaluation.evaluate(
@@ -94,15 +117,17 @@ def fit(arguments: Namespace) -> None:
     if arguments.json:
         return _print_json(estimator, results)
     _print_model(estimator, arguments.output)
-    print(errors_line("Training errors", results.pop("training")))
+    if training := results.pop("training", None):
+        print(errors_line("Training errors", training))
     for key, figures in results.items():
         print(
             "",
             *figure_lines("Test errors" if key == "test" else "Cross-validation errors", figures),
             sep="\n",
         )
-    if not results:
-        _notice("Training errors flatter a model. For an honest estimate, add --cv 10 or --test FILE.")
+    if training and not results:
+        ways = "--test FILE" if in_passes else "--cv 10 or --test FILE"
+        _notice(f"Training errors flatter a model. For an honest estimate, add {ways}.")
 
 
 def _model_and_data(arguments: Namespace, target: str | None = None) -> tuple[Estimator, Source]:
@@ -115,18 +140,21 @@ def predict(arguments: Namespace) -> None:
     check_output(arguments.output, [arguments.data, arguments.model], (".csv", ".parquet"))
     estimator, source = _model_and_data(arguments)
     require_columns(arguments.keep, source.names, "in --keep,")
-    model, batch = estimator._fitted, estimator._batch(source)
-    _decided(source)
-    columns = {"prediction": model.classes.gather(prediction.classes(batch))}
-    if arguments.proba:
-        columns |= dict(
-            zip(model.probability_names, map(pl.Series, prediction.probabilities(batch).T), strict=True)
-        )
-    for name in columns.keys() & set(arguments.keep):
+    model, strangers = estimator._fitted, prediction.Strangers(estimator.unseen)
+    added = ["prediction", *(model.probability_names if arguments.proba else ())]
+    for name in set(added) & set(arguments.keep):
         raise ValueError(f"cannot keep {name!r}: the output has a column of that name")
-    write_table(
-        dict(zip(arguments.keep, source.as_written(arguments.keep), strict=True)) | columns, arguments.output
-    )
+
+    def predicted(part: Source) -> dict[str, pl.Series]:
+        batch = estimator._batch(part, strangers)
+        columns = [*part.as_written(arguments.keep), model.classes.gather(prediction.classes(batch))]
+        columns += map(pl.Series, prediction.probabilities(batch).T) if arguments.proba else ()
+        return dict(zip([*arguments.keep, *added], columns, strict=True))
+
+    parts = in_batches(source, [*estimator._columns(source), *arguments.keep], len(model.labels))
+    write_table(map(predicted, parts), arguments.output)
+    _decided(source)
+    strangers.report()
 
 
 def evaluate(arguments: Namespace) -> None:
@@ -145,7 +173,7 @@ def explain(arguments: Namespace) -> None:
     estimator, source = _model_and_data(arguments)
     explanation = estimator.explain(source)
     _decided(source)
-    write_table(explanation.to_dict(), arguments.output)
+    write_table([explanation.to_dict()], arguments.output)
 
 
 def export(arguments: Namespace) -> None:

@@ -1,72 +1,87 @@
 """How good a model is: on a table, or by cross-validation."""
 
 import warnings
+from collections.abc import Iterable
 from contextlib import closing
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
+from functools import reduce
+from operator import add
 from typing import Any
 
 import numpy as np
 import polars as pl
+from scipy.special import logit
 from sklearn.base import clone
 
 from c45_kernels.layout import Array
+from c45_polars.data.schema import kind_of
 from c45_polars.data.sources import Source
-from c45_polars.data.target import MOST_CLASSES, class_numbers, read_cases
+from c45_polars.data.stream import in_batches
+from c45_polars.data.target import MOST_CLASSES, case_columns, cases_of, class_numbers, read_cases
 from c45_polars.estimators.views import Estimator
 from c45_polars.learn.progress import Progress, wanted
 from c45_polars.model import prediction
 from c45_polars.team import Team, thread_count
 
 Figures = dict[str, Any]
+_MOST_SCORES = 250_000  # distinct ones for a class; beyond that, log odds are rounded to three decimals
 
 
 @dataclass(frozen=True)
 class Outcomes:
-    """What happened to each case. Classes are numbered by their place in `labels`."""
+    """What happened to the cases, with those that are alike summed. A class is its place in `labels`."""
 
     labels: list[Any]
-    actual: Array
-    predicted: Array
-    baseline: Array  # the most frequent class in training
-    probabilities: Array | None
-    weights: Array
+    guesses: pl.DataFrame  # actual, predicted, baseline (the most frequent class in training), weight
+    scores: list[pl.DataFrame]  # for each class, if AUC is wanted: actual (is it this one?), log_odds, weight
 
-    def error_rate(self, guesses: Array) -> float:
-        return float(np.average(guesses != self.actual, weights=self.weights))
+    def errors(self, guess: str = "predicted") -> float:
+        return float(self.guesses.filter(pl.col(guess) != pl.col("actual"))["weight"].sum())
+
+    def error_rate(self, guess: str = "predicted") -> float:
+        return self.errors(guess) / float(self.guesses["weight"].sum())
+
+    def __add__(self, other: "Outcomes") -> "Outcomes":
+        scores = [_few_scores(pl.concat(pair)) for pair in zip(self.scores, other.scores, strict=True)]
+        return Outcomes(self.labels, _summed(pl.concat([self.guesses, other.guesses])), scores)
+
+
+def _summed(frame: pl.DataFrame) -> pl.DataFrame:
+    return frame.group_by(frame.columns[:-1], maintain_order=True).sum()
+
+
+def _few_scores(frame: pl.DataFrame) -> pl.DataFrame:
+    frame = _summed(frame)
+    return _summed(frame.with_columns(pl.col("log_odds").round(3))) if len(frame) > _MOST_SCORES else frame
 
 
 def _outcomes(
-    estimator: Estimator, rows: Source, actual: pl.Series, weights: Array, labels: list[Any], scored: bool
+    batch: prediction.Batch, actual: pl.Series, weights: Array, labels: list[Any], scored: bool
 ) -> Outcomes:
-    model, batch, place = (
-        estimator._fitted,
-        estimator._batch(rows),
-        {label: i for i, label in enumerate(labels)},
-    )
-    own, probabilities = np.array([place[label] for label in model.labels]), None
+    model, place = batch.model, {label: i for i, label in enumerate(labels)}
+    own, numbers = np.array([place[label] for label in model.labels]), class_numbers(actual, labels)
+    guesses = {"predicted": own[prediction.classes(batch)], "baseline": int(own[model.prior.argmax()])}
+    scores = []
     if scored:
-        probabilities = np.zeros((len(actual), len(labels)))
-        probabilities[:, own[model.sorted_order]] = prediction.probabilities(batch)
-    numbers = class_numbers(actual, labels)
-    baseline = np.full(len(actual), own[model.prior.argmax()])
-    return Outcomes(labels, numbers, own[prediction.classes(batch)], baseline, probabilities, weights)
+        probabilities = np.zeros((len(labels), len(actual)))
+        probabilities[own[model.sorted_order]] = prediction.probabilities(batch).T
+        for c, log_odds in enumerate(logit(probabilities.round(12).clip(1e-13, 1 - 1e-13))):
+            scores.append(
+                _few_scores(pl.DataFrame({"actual": numbers == c, "log_odds": log_odds, "weight": weights}))
+            )
+    return Outcomes(labels, _summed(pl.DataFrame({"actual": numbers, **guesses, "weight": weights})), scores)
 
 
 def _summary(outcomes: Outcomes) -> Figures:
-    errors = float(outcomes.weights[outcomes.predicted != outcomes.actual].sum())
-    return {
-        "cases": float(outcomes.weights.sum()),
-        "errors": errors,
-        "error_rate": outcomes.error_rate(outcomes.predicted),
-    }
+    cases = float(outcomes.guesses["weight"].sum())
+    return {"cases": cases, "errors": outcomes.errors(), "error_rate": outcomes.error_rate()}
 
 
 def _figures(outcomes: Outcomes, estimator: Estimator) -> Figures:
     from sklearn import metrics
 
-    actual, predicted, weights = outcomes.actual, outcomes.predicted, outcomes.weights
+    actual, predicted, weights = outcomes.guesses["actual", "predicted", "weight"]
     common: dict[str, Any] = {"labels": np.arange(len(outcomes.labels)), "sample_weight": weights}
-    assert outcomes.probabilities is not None
     with warnings.catch_warnings(action="ignore"):  # a figure that is undefined comes out as NaN
         confusion = metrics.confusion_matrix(actual, predicted, **common)
         kappa = metrics.cohen_kappa_score(actual, predicted, **common)
@@ -74,15 +89,15 @@ def _figures(outcomes: Outcomes, estimator: Estimator) -> Figures:
             actual, predicted, zero_division=np.nan, **common
         )
         auc = [
-            metrics.roc_auc_score(actual == c, p.round(12), sample_weight=weights)
-            for c, p in enumerate(outcomes.probabilities.T)
+            metrics.roc_auc_score(own["actual"], own["log_odds"], sample_weight=own["weight"])
+            for own in outcomes.scores
         ]
 
     def defined(value: float) -> float | None:
         return None if np.isnan(value) else float(value)
 
     figures = _summary(outcomes) | {
-        "baseline_error_rate": outcomes.error_rate(outcomes.baseline),
+        "baseline_error_rate": outcomes.error_rate("baseline"),
         "kappa": defined(kappa),
         "classes": [
             {
@@ -104,22 +119,40 @@ def _figures(outcomes: Outcomes, estimator: Estimator) -> Figures:
     return figures
 
 
-def _labels(estimator: Estimator, actual: pl.Series) -> list[Any]:
-    return sorted({*estimator._fitted.labels, *actual.unique()})
+def _labels(estimator: Estimator, parts: Iterable[pl.Series], target: str) -> list[Any]:
+    labels = set(estimator._fitted.labels)
+    for actual in parts:
+        labels.update(actual.unique())
+        if len(labels) > MOST_CLASSES:
+            raise ValueError(
+                f"the target {target!r} has {len(labels):,} classes; the limit is {MOST_CLASSES:,}"
+            )
+    return sorted(labels)
 
 
 def evaluate(
-    estimator: Estimator, source: Source, target: str, weight: str | None, in_full: bool = True
+    estimator: Estimator,
+    source: Source,
+    target: str,
+    weight: str | None,
+    in_full: bool = True,
+    batched: bool = True,
 ) -> Figures:
-    rows, actual, weights = estimator._labelled(source, target, weight)
-    labels = _labels(estimator, actual)
-    if len(labels) > MOST_CLASSES:
-        raise ValueError(f"the target {target!r} has {len(labels):,} classes; the limit is {MOST_CLASSES:,}")
+    taken = case_columns(source, target, weight)
+    with warnings.catch_warnings(action="ignore"):  # they come again
+        cases = cases_of(in_batches(source, taken) if batched else [source], [], target, weight)
+        alike = kind_of(estimator._fitted.classes.dtype, target)  # labels of another kind are refused below
+        labels = _labels(estimator, (y for _, y, _ in cases if kind_of(y.dtype, target) == alike), target)
     if new := [label for label in labels if label not in estimator._fitted.labels]:
         warnings.warn(
             f"labels that the model never saw count as errors: {', '.join(map(repr, new[:8]))}", stacklevel=2
         )
-    outcomes = _outcomes(estimator, rows, actual, weights, labels, in_full)
+    strangers = prediction.Strangers(estimator.unseen)
+    parts = estimator._labelled_parts(source, target, weight, batched)
+    outcomes = reduce(
+        add, (_outcomes(estimator._batch(rows, strangers), y, w, labels, in_full) for rows, y, w in parts)
+    )
+    strangers.report()
     return _figures(outcomes, estimator) if in_full else _summary(outcomes)
 
 
@@ -135,7 +168,10 @@ def cross_validate(
         columns, actual, weights = read_cases(source, names, target, weight)
         if not 2 <= folds <= len(actual):
             raise ValueError(f"--cv must be from 2 to the number of rows, {len(actual):,}, not {folds}")
-        frame, labels = pl.DataFrame(dict(zip(names, columns, strict=True))), _labels(estimator, actual)
+        frame, labels = (
+            pl.DataFrame(dict(zip(names, columns, strict=True))),
+            _labels(estimator, [actual], target),
+        )
         classes = actual.rank("dense").to_numpy()
         stratified = np.bincount(classes).max() >= folds  # else scikit-learn refuses
         splitter = (StratifiedKFold if stratified else KFold)(
@@ -150,16 +186,15 @@ def cross_validate(
             )
             own.fit(train, actual.gather(parts[0]), None if weight is None else weights[parts[0]])
             progress.advance(1)
-            return _outcomes(own, test, actual.gather(parts[1]), weights[parts[1]], labels, True), own.size_
+            return _outcomes(
+                own._batch(test), actual.gather(parts[1]), weights[parts[1]], labels, True
+            ), own.size_
 
         with closing(Progress(wanted(options.progress))) as progress, Team(threads) as team:
             progress.start("Cross-validating", folds)
             results, sizes = zip(*team.map(fold, splitter.split(classes, classes)), strict=True)
-    joined = (
-        np.concatenate([getattr(result, own.name) for result in results]) for own in fields(Outcomes)[1:]
-    )
-    rates = [result.error_rate(result.predicted) for result in results]
-    return _figures(Outcomes(labels, *joined), estimator) | {
+    rates = [result.error_rate() for result in results]
+    return _figures(reduce(add, results), estimator) | {
         "folds": folds,
         "stratified": bool(stratified),
         "fold_error_rates": rates,

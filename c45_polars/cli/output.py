@@ -1,12 +1,16 @@
 """Writing a table of results."""
 
 import sys
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import polars as pl
 
 from c45_polars.data.files import replacing
 from c45_polars.data.schema import is_text
+
+Columns = dict[str, pl.Series]
 
 
 def check_output(path: str | None, inputs: list[str], suffixes: tuple[str, ...] = ()) -> None:
@@ -33,23 +37,38 @@ def _as_text(cells: pl.Series) -> pl.Series:
     return ("'" + cells).zip_with(risky, cells)
 
 
-def write_table(columns: dict[str, pl.Series], path: str | None) -> None:
+def _csv(batches: Iterable[Columns]) -> Iterator[str]:
+    header = True
+    for columns in batches:
+        cells = (_as_text(c.alias("")) if is_text(c.dtype) else c for c in columns.values())
+        frame = pl.DataFrame(dict(zip(_as_text(pl.Series(list(columns))), cells, strict=True)))
+        for start in range(0, max(frame.height, 1), 100_000):
+            yield frame.slice(start, 100_000).write_csv(include_header=header)
+            header = False
+
+
+def _write_parquet(batches: Iterable[Columns], path: Path) -> None:
+    """By way of a file for each batch: Polars cannot append, and Arrow lacks some of its types."""
+    with TemporaryDirectory(prefix="c45-") as folder:
+        parts: list[Path] = []
+        for columns in batches:
+            parts.append(Path(folder, f"{len(parts)}.arrow"))
+            pl.DataFrame(columns).write_ipc(parts[-1], compression="lz4")
+        pl.scan_ipc(parts, glob=False).sink_parquet(path)
+
+
+def write_table(batches: Iterable[Columns], path: str | None) -> None:
     """As Parquet if `path` says so, else as CSV; to standard output if there is no path."""
-    parquet = path is not None and path.lower().endswith(".parquet")
-    if not parquet:
-        names = _as_text(pl.Series(list(columns)))
-        columns = {
-            n: _as_text(c.alias("")) if is_text(c.dtype) else c
-            for n, c in zip(names, columns.values(), strict=True)
-        }
-    frame = pl.DataFrame(columns)
     try:
         if path is None:
-            for start in range(0, max(frame.height, 1), 100_000):
-                sys.stdout.write(frame.slice(start, 100_000).write_csv(include_header=start == 0))
-        else:
-            with replacing(path) as temporary:
-                (frame.write_parquet if parquet else frame.write_csv)(temporary)
+            sys.stdout.writelines(_csv(batches))
+            return
+        with replacing(path) as temporary:
+            if path.lower().endswith(".parquet"):
+                _write_parquet(batches, temporary)
+            else:
+                with temporary.open("w", encoding="utf-8", newline="") as file:
+                    file.writelines(_csv(batches))
     except pl.exceptions.PolarsError as error:
         raise ValueError(f"cannot write {path or 'CSV'}: {str(error).splitlines()[0]}") from error
 

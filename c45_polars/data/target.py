@@ -1,7 +1,7 @@
 """Labels and case weights."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -15,14 +15,11 @@ from c45_polars.data.sources import Source, as_series
 MOST_CLASSES = 2_000
 MOST_WEIGHT = 1e15
 
+Cases = tuple[list[pl.Series], pl.Series, Array]
 
-def read_cases(
-    source: Source, names: list[str], y: Any, weights: Any
-) -> tuple[list[pl.Series], pl.Series, Array]:
-    """The columns `names`, labels and weights of the rows that have a label and a positive weight.
 
-    `y` and `weights` are column names or values.
-    """
+def case_columns(source: Source, y: Any, weights: Any) -> list[str]:
+    """Those of `y` and `weights` that name columns."""
     if y is None:
         raise ValueError("this estimator requires y to be passed, but the target y is None")
     given = {
@@ -30,27 +27,45 @@ def read_cases(
     }
     for role, name in given.items():
         require_columns([name], source.names, role)
-    columns, rows = source.read([*names, *given.values()])
-    weights = columns.pop() if isinstance(weights, str) else weights
-    weights_name = given.get("the weight", "sample_weight")
-    labels = columns.pop() if isinstance(y, str) else _as_labels(y)
-    if rows == 0:
+    return list(given.values())
+
+
+def read_cases(source: Source, names: list[str], y: Any, weights: Any) -> Cases:
+    """The columns `names`, labels and weights of the rows that have a label and a positive weight.
+
+    `y` and `weights` are column names or values.
+    """
+    (cases,) = cases_of([source], names, y, weights)
+    return cases
+
+
+def cases_of(parts: Iterable[Source], names: list[str], y: Any, weights: Any) -> Iterator[Cases]:
+    """`read_cases` for each part of a table that has some. Only the whole table must."""
+    total = unlabelled = usable = 0
+    for source in parts:
+        columns, rows = source.read([*names, *case_columns(source, y, weights)])
+        given = columns.pop() if isinstance(weights, str) else weights
+        labels = columns.pop() if isinstance(y, str) else _as_labels(y)
+        if rows == 0:
+            continue
+        if len(labels) != rows:
+            raise ValueError(f"there are {len(labels):,} labels for {rows:,} rows")
+        kind_of(labels.dtype, target_name(y))
+        labels = labels.fill_nan(None) if labels.dtype.is_float() else labels
+        name = weights if isinstance(weights, str) else "sample_weight"
+        own = np.broadcast_to(1.0, rows) if given is None else checked_weights(given, name, rows, total)
+        own = own * labels.is_not_null().to_numpy() if labels.null_count() else own
+        total, unlabelled = total + rows, unlabelled + labels.null_count()
+        if own.any():
+            usable += 1
+            yield without_weightless(columns, labels, own)
+    if total == 0:
         raise ValueError(f"{source.what} has no rows")
-    if len(labels) != rows:
-        raise ValueError(f"there are {len(labels):,} labels for {rows:,} rows")
-    kind_of(labels.dtype, target_name(y))
-    labels = labels.fill_nan(None) if labels.dtype.is_float() else labels
-    if labels.null_count() == rows:
+    if unlabelled == total:
         raise ValueError(f"the target {target_name(y)!r} has no labels: every value is null")
-    warn_of_unlabelled(labels.null_count(), rows)
-    case_weights = (
-        np.broadcast_to(1.0, rows) if weights is None else checked_weights(weights, weights_name, rows)
-    )
-    if labels.null_count():
-        case_weights = case_weights * labels.is_not_null().to_numpy()
-    if not case_weights.any():
+    warn_of_unlabelled(unlabelled, total)
+    if not usable:
         raise ValueError("sample_weight must not be zero for all rows: at least one weight must be non-zero")
-    return without_weightless(columns, labels, case_weights)
 
 
 def warn_of_unlabelled(count: int, rows: int) -> None:
@@ -58,9 +73,7 @@ def warn_of_unlabelled(count: int, rows: int) -> None:
         warnings.warn(f"dropped {count:,} of {rows:,} rows that have no label", stacklevel=2)
 
 
-def without_weightless(
-    columns: list[pl.Series], labels: pl.Series, weights: Array
-) -> tuple[list[pl.Series], pl.Series, Array]:
+def without_weightless(columns: list[pl.Series], labels: pl.Series, weights: Array) -> Cases:
     if weights.all():
         return columns, labels, weights
     keep = pl.Series(weights > 0)

@@ -1,6 +1,7 @@
 """Fitting, predicting and saving, as all the estimators do them."""
 
 import os
+from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -11,9 +12,10 @@ from sklearn.exceptions import NotFittedError
 from c45_kernels.layout import Array
 from c45_polars.data.formats.options import Reading
 from c45_polars.data.lowering import read_examples
-from c45_polars.data.schema import kind_of, require_columns
+from c45_polars.data.schema import kind_of
 from c45_polars.data.sources import Source, open_source
-from c45_polars.data.target import read_cases, target_name
+from c45_polars.data.stream import in_batches
+from c45_polars.data.target import case_columns, cases_of, target_name
 from c45_polars.estimators.parameters import write_parameters
 from c45_polars.learn.fitting import fit_model
 from c45_polars.learn.options import Options
@@ -98,14 +100,24 @@ class Classifier(ClassifierMixin, BaseEstimator):
         spellings = {a.name: a.spelling for a in model.attributes if a.spelling}
         return open_source(X, Reading(types=types, spellings=spellings, **reading))
 
-    def _batch(self, X: Any) -> prediction.Batch:
-        model, source = self._fitted, self._source(X)
+    def _batch(self, X: Any, strangers: prediction.Strangers | None = None) -> prediction.Batch:
+        """A caller that gives `strangers` reports them, after its last batch."""
+        model, source, own = self._fitted, self._source(X), strangers or prediction.Strangers(self.unseen)
         if not (model.named and source.named) and len(source.names) != len(model.inputs):
             raise ValueError(
                 f"X has {len(source.names)} features, but {type(self).__name__} is expecting "
                 f"{len(model.inputs)} features as input"
             )
-        return prediction.read_batch(model, source, self.unseen, self.n_jobs)
+        batch = prediction.read_batch(model, source, own, self.n_jobs)
+        if strangers is None:
+            own.report()
+        return batch
+
+    def _columns(self, source: Source, taken: Sequence[str] = ()) -> list[str]:
+        """What prediction reads: the tested columns or, if columns go by position, all but those `taken`."""
+        if self._fitted.named and source.named:
+            return prediction.needed_columns(self._fitted, source)
+        return [name for name in source.names if name not in taken]
 
     def predict(self, X: Any) -> Array:
         """Each row's label. Columns match by name, and categories by value."""
@@ -116,24 +128,26 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """Each row's class probabilities, in the order of `classes_`."""
         return prediction.probabilities(self._batch(X))
 
+    def _labelled_parts(
+        self, source: Source, y: Any, sample_weight: Any, batched: bool
+    ) -> Iterator[tuple[Source, pl.Series, Array]]:
+        """The rows that have a label, with those labels and their weights."""
+        model, taken = self._fitted, case_columns(source, y, sample_weight)
+        names = self._columns(source, taken)
+        parts = in_batches(source, [*names, *taken], len(model.labels)) if batched else [source]
+        for columns, labels, weights in cases_of(parts, names, y, sample_weight):
+            ours, theirs = kind_of(model.classes.dtype, model.target), kind_of(labels.dtype, target_name(y))
+            if ours != theirs:
+                raise ValueError(
+                    f"the target {target_name(y)!r} holds {theirs}, but the model's classes are {ours}"
+                )
+            frame = pl.DataFrame(dict(zip(names, columns, strict=True)) or [labels])
+            yield Source(frame, names, model.named and source.named), labels, weights
+
     def _labelled(self, X: Any, y: Any, sample_weight: Any) -> tuple[Source, pl.Series, Array]:
-        """The rows of X that have a label, with those labels and their weights."""
-        model, source = self._fitted, self._source(X, y if isinstance(y, str) else None)
-        by_name = model.named and source.named
-        if by_name:
-            names = [matcher.attribute.name for matcher in model.matchers.values()]
-            require_columns(names, source.names, "the tested attribute")
-        else:
-            taken = [name for name in (y, sample_weight) if isinstance(name, str)]
-            names = [name for name in source.names if name not in taken]
-        columns, labels, weights = read_cases(source, names, y, sample_weight)
-        ours, theirs = kind_of(model.classes.dtype, model.target), kind_of(labels.dtype, target_name(y))
-        if ours != theirs:
-            raise ValueError(
-                f"the target {target_name(y)!r} holds {theirs}, but the model's classes are {ours}"
-            )
-        frame = pl.DataFrame(dict(zip(names, columns, strict=True)) or [labels])
-        return Source(frame, names, by_name), labels, weights
+        source = self._source(X, y if isinstance(y, str) else None)
+        (whole,) = self._labelled_parts(source, y, sample_weight, batched=False)
+        return whole
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of rows predicted correctly. `y` and `sample_weight` are as in `fit`."""

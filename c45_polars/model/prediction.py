@@ -41,34 +41,55 @@ class Batch:
         return values
 
 
-def read_batch(model: Model, source: Source, unseen: str, n_jobs: int | None) -> Batch:
-    matchers = list(model.matchers.values())
-    names = [matcher.attribute.name for matcher in matchers]
+def needed_columns(model: Model, source: Source) -> list[str]:
+    """The source's column for each of `model.matchers`."""
+    names = [matcher.attribute.name for matcher in model.matchers.values()]
     if model.named and source.named:
         require_columns(names, source.names, "the tested attribute")
-    else:
-        by_place = dict(zip(model.inputs, source.names, strict=True))
-        names = [by_place[name] for name in names]
+        return names
+    by_place = dict(zip(model.inputs, source.names, strict=True))
+    return [by_place[name] for name in names]
+
+
+class Strangers:
+    """Categories that were not seen in training, in all the batches of a table."""
+
+    def __init__(self, unseen: str) -> None:
+        self.refused = unseen == "error"
+        self.found: dict[str, tuple[int, object]] = {}  # by column: how many, and the first
+
+    def add(self, name: str, count: int, example: object) -> None:
+        earlier, first = self.found.get(name, (0, example))
+        self.found[name] = (earlier + count, first)
+
+    def report(self) -> None:
+        listed = ", ".join(
+            f"{n:,} in {name!r} (such as {first!r})" for name, (n, first) in self.found.items()
+        )
+        if listed and self.refused:
+            raise ValueError(f"categories that were not seen in training: {listed}")
+        if listed:
+            warnings.warn(f"categories not seen in training count as unknown: {listed}", stacklevel=2)
+
+
+def read_batch(model: Model, source: Source, strangers: Strangers, n_jobs: int | None) -> Batch:
+    matchers, names = list(model.matchers.values()), needed_columns(model, source)
     series, rows = source.read(names)
     threads = thread_count(n_jobs, rows * len(names))
     with Team(threads) as team:
         columns = team.map(lambda place: matchers[place].read(series[place]), range(len(names)))
 
-    strangers = []
     for place, matcher in enumerate(matchers):
         if matcher.attribute.categories is not None:
             codes = columns[place][0]
             if rows and (least := codes.min()) <= 0:
                 columns[place] = (codes, codes > 0)
                 if least == UNSEEN:
-                    example = series[place][int(codes.argmin())]
-                    strangers.append(f"{(codes == UNSEEN).sum():,} in {names[place]!r} (such as {example!r})")
-    if strangers and unseen == "error":
-        raise ValueError(f"categories that were not seen in training: {', '.join(strangers)}")
-    if strangers:
-        warnings.warn(
-            f"categories not seen in training count as unknown: {', '.join(strangers)}", stacklevel=2
-        )
+                    strangers.add(
+                        names[place], int((codes == UNSEEN).sum()), series[place][int(codes.argmin())]
+                    )
+    if strangers.refused:
+        strangers.report()
     return Batch(model, columns, rows, threads)
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
 
-from distributed import Client, Future, KilledWorker, wait
+from distributed import Client, Future, KilledWorker
 
 from c45_polars.data.stream import Stream
 from c45_polars.learn.progress import Progress
@@ -188,7 +188,7 @@ class Cluster:
             for pack in taken
         ]
         for future in (own for pack in exports for own in pack):
-            self._watching(future, partial(wait, future))
+            self._watching(future, future.exception)  # waits without fetching the rows
         work = zip(finishers, taken, exports, strict=False)
         return self._results([self._submit(index, partial(_finish, pack), *own) for index, pack, own in work])
 

@@ -10,9 +10,10 @@ import polars as pl
 
 from c45_kernels.layout import Array
 from c45_polars.data.lowering import learned_columns
-from c45_polars.data.schema import kind_of, require_columns
+from c45_polars.data.schema import kind_of
 from c45_polars.data.sources import Source
 from c45_polars.data.stream import open_stream
+from c45_polars.data.target import case_columns
 from c45_polars.learn.costs import class_tilt, cost_matrix, untilted
 from c45_polars.learn.draft import Draft
 from c45_polars.learn.engine import prices_for, settings_for
@@ -29,7 +30,7 @@ from c45_polars.scale.budget import batch_rows, budget_for, parse_limit
 from c45_polars.scale.dividing import Divider
 from c45_polars.scale.passes import Part
 from c45_polars.scale.plan import Plan
-from c45_polars.scale.rounds import Here, Rounds, Site, Task
+from c45_polars.scale.rounds import Here, Rounds, Site, Task, only
 from c45_polars.scale.share import Share
 from c45_polars.scale.splitting import Splitter
 from c45_polars.scale.survey import GROWING, HELD_OUT, find_classes, find_codings, spill
@@ -53,8 +54,7 @@ def _refuse_unsupported(source: Source, y: Any, sample_weight: Any, options: Opt
         )
     if not isinstance(y, str) or not isinstance(sample_weight, str | None):
         raise ValueError(f"{needing}, y and sample_weight must be names of columns")
-    require_columns([y], source.names, "the target")
-    require_columns([] if sample_weight is None else [sample_weight], source.names, "the weight")
+    case_columns(source, y, sample_weight)
 
 
 def _value_counts(plan: Plan, draft: Draft, parts: list[Part], most: int) -> Task[Array]:
@@ -94,7 +94,7 @@ def _learn_tree(rounds: Rounds, plan: Plan, settings: Array, limit: int) -> Tree
     )
     sizes(False, shares)  # refuses, before the long pass, a limit that is too small
     rounds.change(partial(spill, plan, drawn_seed(options.random_state)), int(plan.target.rows.sum()))
-    (root, unknown), (held, _) = rounds.run(_both(passes.census(GROWING), passes.census(HELD_OUT)))
+    (root, unknown), (held, _) = rounds.run(only([passes.census(GROWING), passes.census(HELD_OUT)]))
     budget = sizes(bool(unknown), shares)
     # Several workers need several subtrees each, even of a table that one could hold.
     fitting = (
@@ -113,10 +113,6 @@ def _learn_tree(rounds: Rounds, plan: Plan, settings: Array, limit: int) -> Tree
     return rounds.run(_with_thresholds(plan, draft, [root, held])).tree(smoothing)
 
 
-def _both(*tasks: Task[Any]) -> Task[list[Any]]:
-    return (yield list(tasks))  # type: ignore[no-any-return]
-
-
 def fit_in_passes(
     source: Source, y: Any, sample_weight: Any, options: Options, memory_limit: Any, client: Any
 ) -> Model:
@@ -132,7 +128,7 @@ def fit_in_passes(
             assert limit is not None
             site = Here(Share(0, stream, batch_rows(limit, len(names)), options.n_jobs, progress))
         else:
-            from c45_polars.scale.cluster import Cluster, usual_limit
+            from c45_polars.scale.cluster import Cluster, usual_limit  # needs the extra `dask`
 
             limit = limit or usual_limit(client)
             site = Cluster(client, stream, batch_rows(limit, len(names)), options.n_jobs, progress)

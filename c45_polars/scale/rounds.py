@@ -135,6 +135,6 @@ class Rounds:
                 ]
 
 
-def only(wanted: Question | Job) -> Task[Any]:
+def only(wanted: Job | list[Task[Any]]) -> Task[Any]:
     """A task that wants just this."""
     return (yield wanted)

@@ -1,0 +1,86 @@
+"""Fits on worker processes."""
+
+import os
+import signal
+
+import polars as pl
+import pytest
+from distributed import Client, LocalCluster
+
+from c45_polars import C45Classifier, load
+from c45_polars.scale import cluster
+from tables import assert_same_model, in_files, random_table
+from test_passes import LEARNERS, case, many_branches
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+
+@pytest.fixture(scope="module")
+def client():
+    C45Classifier().fit(random_table(3, 3000), "y", memory_limit="1MB")  # compiles once for all workers
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as workers,
+        Client(workers, set_as_default=False) as connected,
+    ):
+        yield connected
+
+
+@pytest.fixture(autouse=True)
+def nothing_left(client):
+    yield
+    client.wait_for_workers(2)
+    assert not any(client.run(lambda: sum(len(own.shares) for own in cluster._FITS.values())).values())
+
+
+@pytest.mark.parametrize("seed", range(len(LEARNERS)))
+def test_same_tree(seed, client, tiny, tmp_path):
+    frame, make = case(seed, 200)
+    tiny(60, batch=40)
+    source = frame.lazy() if seed == 1 else in_files(frame, tmp_path)
+    assert_same_model(make().fit(source, "y", "w", client=client), make().fit(frame, "y", "w"))
+
+
+def test_each_worker_reads_its_own_share_and_the_client_none(client, tiny, tmp_path, monkeypatch):
+    frame, streams, start = many_branches(0, 0.05), [], cluster.Cluster.__init__
+    monkeypatch.setattr(cluster.Cluster, "__init__", lambda c, *a: start(c, *a) or streams.extend(c._streams))
+    monkeypatch.setattr("c45_polars.data.stream.Stream.batches", None)
+    tiny(200, batch=300)
+    got = C45Classifier().fit(in_files(frame, tmp_path, files=2), "y", client=client, memory_limit="1MB")
+    assert_same_model(got, C45Classifier().fit(frame, "y"))
+    assert [stream.rows for stream in streams] == [450, 450]
+
+
+@pytest.mark.parametrize(("method", "call"), [("ask", 2), ("ask", 9), ("_wave", 2)])
+def test_a_killed_worker_changes_nothing(method, call, client, tiny, tmp_path, monkeypatch):
+    frame, calls, original = random_table(3, 300), [], getattr(cluster.Cluster, method)
+    pids = client.run(os.getpid)
+
+    def after_a_death(site, *arguments):
+        calls.append(method)
+        if len(calls) == call:
+            os.kill(pids[site._places[-1]], signal.SIGKILL)
+        return original(site, *arguments)
+
+    monkeypatch.setattr(cluster.Cluster, method, after_a_death)
+    tiny(80, batch=100)
+    got = C45Classifier().fit(in_files(frame, tmp_path), "y", client=client)
+    assert len(calls) > call
+    assert_same_model(got, C45Classifier().fit(frame, "y"))
+
+
+def test_an_error_on_a_worker_reaches_the_user(client, tmp_path):
+    frame = random_table(3, 300).with_columns(w=250 - pl.int_range(300))
+    with pytest.raises(ValueError, match="'w' has -1 in row 251"):
+        C45Classifier().fit(in_files(frame, tmp_path), "y", "w", client=client)
+    with pytest.raises(ValueError, match=r"client must be a dask\.distributed\.Client"):
+        C45Classifier().fit(frame, "y", client="somewhere")
+
+
+def test_the_command(client, c45, tmp_path):
+    frame = random_table(3, 3000)
+    files = in_files(frame, tmp_path / "t", row_group_size=500)
+    code, out, _ = c45(
+        "fit", files, "--scheduler", client.scheduler.address, "--memory-limit", "1MB", "-o", "m"
+    )
+    assert (code, "Size: " in out) == (0, True)
+    assert_same_model(load(tmp_path / "m"), C45Classifier().fit(frame, "y"))
