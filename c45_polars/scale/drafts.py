@@ -55,11 +55,11 @@ def branch(draft: Draft, outcome: int) -> Draft | None:
 def joined(test: Draft, parts: Sequence[tuple[int | None, Draft]]) -> Draft:
     """A lone `test` with a subtree for each outcome. A part without one is the test with some branches."""
     drafts = [test, *(draft for _, draft in parts)]
-    whole = Draft(
-        *(
-            np.concatenate([getattr(d, f) for d in drafts])
-            for f in ("nodes", "counts", "members", "thresholds")
-        )
+    whole = Draft(  # without a dtype, joining unpickled records with others gives plain voids
+        np.concatenate([draft.nodes for draft in drafts], dtype=NODE),
+        np.concatenate([draft.counts for draft in drafts]),
+        np.concatenate([draft.members for draft in drafts]),
+        np.concatenate([draft.thresholds for draft in drafts], dtype=CUT_KEYS),
     )
     start, members, thresholds = 1, len(test.members), len(test.thresholds)
     for outcome, draft in parts:
