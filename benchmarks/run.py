@@ -1,4 +1,4 @@
-"""Run the benchmarks, and write each part's table into docs/speed.md (or --output)."""
+"""Run the benchmarks, and write each part's table into the manual (or --output)."""
 
 import argparse
 import re
@@ -8,10 +8,13 @@ from pathlib import Path
 
 import polars as pl
 
+import larger
 import peers
 import shapes
 import variants
 import workloads
+
+DOCS = Path(__file__).parent.parent / "docs"
 
 
 def _write(page: Path, part: str, table: str) -> None:
@@ -41,7 +44,7 @@ def main() -> None:
     parser.add_argument("--output", type=Path, help="a Markdown file; the plot goes beside it")
     arguments = parser.parse_args()
 
-    seed, page = arguments.seed, Path(__file__).parent.parent / "docs" / "speed.md"
+    seed, page = arguments.seed, DOCS / "speed.md"
     tables: peers.Tables = {name: workloads.WORKLOADS[name] for name in arguments.tables}
     tables |= {name: partial(tables[name], seed=seed) for name in ("floats", "gaps") if name in tables}
     if arguments.data:
@@ -57,13 +60,16 @@ def main() -> None:
         "threads": lambda: shapes.threads(tables),
         "shapes": lambda: shapes.shapes(seed),
         "start-up": shapes.start_up,
+        "large-tables": lambda: larger.large_tables(seed),
+        "small-limits": larger.small_limits,
     }
+    elsewhere = {} if arguments.output else dict.fromkeys(("large-tables", "small-limits"), DOCS / "large.md")
     if unknown := set(arguments.parts) - set(parts):
         parser.error(f"no part {unknown.pop()!r}; choose from {', '.join(parts)}")
     for part in arguments.parts or (["peers"] if arguments.data else parts):
         table = parts[part]()
         print(table, end="\n\n", flush=True)
-        _write(page, part, table)
+        _write(elsewhere.get(part, page), part, table)
 
 
 if __name__ == "__main__":
