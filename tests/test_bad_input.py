@@ -102,3 +102,14 @@ def test_identifiers_are_pointed_out(ids):
     with pytest.warns(UserWarning, match="'id' looks like an identifier"):
         C45Classifier().fit(frame, "y")
     C45Classifier(ignore=["id"]).fit(frame, "y")
+
+
+def test_a_target_that_looks_like_a_quantity():
+    frame = pl.select(x=pl.int_range(300) % 7, grams=3000 + pl.int_range(300) % 90 * 25)
+    with pytest.warns(UserWarning, match="'grams' has 90 different numbers in 300 rows"):
+        C45Classifier().fit(frame, "grams")
+
+
+def test_a_list_of_paths():
+    with pytest.raises(ValueError, match="give a glob"):
+        C45Classifier().fit(["a.parquet", "b.parquet"], "y")

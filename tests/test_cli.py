@@ -95,3 +95,24 @@ def test_help_loads_no_heavy_library():
     )
     assert "--min-cases" in run.stdout
     assert not {"numpy", "polars", "numba", "sklearn"} & set(run.stderr.split())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("fit t.csv.zip", "unpack it first"),
+        ("fit t.json", "JSON is not read"),
+        ("fit texts", "texts holds t.csv"),
+        ("fit a.parquet b.parquet", "Put quotes around a glob"),
+        ("predict parts m.json", "parts is damaged or is not a model file"),
+        ("predict m.json parts -o parts/p.parquet", "part of the input folder"),
+    ],
+)
+def test_a_slip_is_named(arguments, message, c45):
+    for name in ("t.csv.zip", "t.json", "texts/t.csv", "parts/t.parquet"):
+        Path(name).parent.mkdir(exist_ok=True)
+        textbook("weather").write_parquet(name) if "parquet" in name else Path(name).write_text("a,b")
+    c45("fit", WEATHER, "-o", "m.json")
+    code, _, err = c45(*arguments.split())
+    assert code
+    assert message in err

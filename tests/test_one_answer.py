@@ -2,6 +2,8 @@
 
 import datetime as dt
 import functools
+import sqlite3
+from contextlib import closing
 
 import numpy as np
 import polars as pl
@@ -156,3 +158,24 @@ def test_the_expression_takes_another_time_unit():
 def test_what_sql_cannot_do_is_refused(frame, dialect, message):
     with pytest.raises(ValueError, match=message):
         C45Classifier().fit(frame, "y").to_sql("t", dialect)
+
+
+@pytest.mark.parametrize(
+    ("values", "good", "bad"),
+    [
+        ([1.5, 18.5], ["1.5", " 18.50"], "18,5"),
+        ([-3, 40], ["-3", "4e1"], "40 kg"),
+        ([False, True], ["0", "1"], "yes"),
+        ([dt.date(2012, 1, 1), dt.date(2012, 1, 2)], ["2012-01-01", "2012-01-02"], "2012/01/02"),
+    ],
+)
+def test_sqlite_columns_of_text_are_read_or_refused(values, good, bad):
+    model = C45Classifier().fit(pl.DataFrame({"x": values * 3, "y": ["a", "b"] * 3}), "y")
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.execute("CREATE TABLE t (x TEXT)")
+        database.executemany("INSERT INTO t VALUES (?)", [[cell] for cell in (*good, "", "NA", "?", None)])
+        query = model.to_sql("t", "sqlite")
+        assert [row[-1] for row in database.execute(query)] == [0, 1, 0.5, 0.5, 0.5, 0.5]
+        database.execute("INSERT INTO t VALUES (?)", [bad])
+        with pytest.raises(sqlite3.OperationalError, match=f"column x needs .* but holds {bad}"):
+            database.execute(query).fetchall()

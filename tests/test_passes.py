@@ -142,6 +142,21 @@ def test_partitioned_folder(tmp_path):
     assert_same_model(got, C45Classifier(pruning="reduced_error").fit(tmp_path / "t", "y"))
 
 
+@pytest.mark.parametrize("pattern", ["*/*.parquet", "**/*.parquet", "z=*/*"])
+@pytest.mark.parametrize("limit", [None, "1MB"])
+def test_a_glob_over_partitions_keeps_their_columns(pattern, limit, tmp_path):
+    frame = (
+        many_branches(0, 0.1)
+        .with_columns(y=(pl.col("z") == 1) ^ (pl.col("x") > 1))
+        .select("c", "x", "z", "y")
+    )
+    for (z,), part in frame.partition_by("z", as_dict=True, include_key=False).items():
+        (tmp_path / f"z={z}").mkdir()
+        part.write_parquet(tmp_path / f"z={z}" / "0.parquet")
+    got = C45Classifier().fit(tmp_path / pattern, "y", memory_limit=limit)
+    assert_same_model(got, C45Classifier().fit(frame, "y"))
+
+
 def test_a_real_limit(tmp_path):
     frame = random_table(3, 40_000)
     got = C45Classifier().fit(in_files(frame, tmp_path, row_group_size=5000), "y", memory_limit="2 mb")

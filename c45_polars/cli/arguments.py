@@ -1,6 +1,7 @@
 """The command line. This module imports nothing slow, so that --help is instant."""
 
 import argparse
+import re
 from typing import Any, NoReturn
 
 _SWITCH: dict[str, Any] = {"action": argparse.BooleanOptionalAction}
@@ -98,6 +99,8 @@ EXPORTING: dict[str, dict[str, Any]] = {
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
+        if re.match("unrecognized arguments: [^-]", message):
+            message += "\nPut quotes around a glob, and around a name with spaces."
         self.exit(2, f"{self.prog}: error: {message}\nSee '{self.prog} --help'.\n")
 
 

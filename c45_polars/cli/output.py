@@ -26,6 +26,8 @@ def check_output(path: str | None, inputs: list[str], suffixes: tuple[str, ...] 
         )
     if target.exists() and any(Path(other).exists() and target.samefile(other) for other in inputs):
         raise ValueError(f"cannot write {path}: it is also an input")
+    if any(Path(other).expanduser().resolve() in target.resolve().parents for other in inputs):
+        raise ValueError(f"cannot write {path}: it would become part of the input folder")
 
 
 def _as_text(cells: pl.Series) -> pl.Series:

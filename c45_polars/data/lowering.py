@@ -26,6 +26,7 @@ MOST_ROWS = 1_000_000_000
 MOST_CATEGORIES = 20_000_000
 _LEAST_SHARED_ROWS = 40_000  # on shorter columns, threads only queue for the interpreter
 _USUAL_WEIGHTS = (0.3, 5)  # beyond these means, the scale changes pruning markedly
+_FEW_CLASSES = 30
 _FEWEST_IDENTIFIERS = 50  # in a smaller table, distinct values are no surprise
 
 
@@ -96,6 +97,15 @@ def _warn_of_scale(mean: float) -> None:
         )
 
 
+def _warn_of_quantity(target: str, classes: pl.Series, rows: int) -> None:
+    if classes.dtype.is_numeric() and len(classes) > max(_FEW_CLASSES, rows / 10):
+        warnings.warn(
+            f"the target {target!r} has {len(classes):,} different numbers in {rows:,} rows, and each is "
+            "taken as a class. If it is a quantity, cut it into ranges",
+            stacklevel=2,
+        )
+
+
 def learned_columns(source: Source, y: Any, sample_weight: Any, roles: Roles) -> tuple[list[str], list[str]]:
     """The `inputs` and `names` of `Examples`."""
     taken = {name for name in (y, sample_weight) if isinstance(name, str)}
@@ -126,6 +136,7 @@ def read_examples(
     if sample_weight is not None and not roles.normalize_weights and roles.learner != "id3":
         _warn_of_scale(weights.sum() / (len(weights) if rows is None else rows.sum()))
     codes, classes, declared = code_labels(labels, target)
+    _warn_of_quantity(target, classes, len(labels) if rows is None else rows.sum())
     if roles.class_weight is not None:
         weights = weights * class_factors(roles.class_weight, classes, np.bincount(codes, weights))[codes]
         rows = None if rows is None else rows[weights > 0]

@@ -108,6 +108,10 @@ def open_source(table: Any, reading: Reading | None = None, what: str = "the dat
     from sklearn.utils import check_array
 
     if isinstance(table, list | tuple):
+        if table and isinstance(table[0], str | os.PathLike):
+            raise ValueError(
+                "X is a list of texts, not of rows. For several files, give a glob or a LazyFrame"
+            )
         table = np.array(table, dtype=object)  # or NumPy would turn numbers into text beside text
     array = check_array(table, dtype=None, ensure_all_finite=False)
     frame = pl.DataFrame([as_series(array[:, j], f"x{j}") for j in range(array.shape[1])])

@@ -173,14 +173,31 @@ class SQLite(DuckDB):
     def instant(self, column: str, dtype: pl.DataType) -> str:
         """From ISO text. SQLite's own functions round to milliseconds, so the fraction is read apart."""
         if dtype == pl.Duration:
-            return column
+            return self.numeric(column, True)
         text = f"('1970-01-01 ' || {column})" if dtype == pl.Time else column
         seconds = f"strftime('%s', substr({text}, 1, 19) || ltrim(substr({text}, 20), '.0123456789'))"
         fraction = f"(substr({text}, 20, 1) = '.') * CAST(round(substr({text}, 20, 7) * 1e6) AS INTEGER)"
         return f"{seconds} * 1000000 + {fraction}"
 
     def numeric(self, column: str, whole: bool) -> str:
-        return f"CAST({column} AS {'NUMERIC' if whole else 'REAL'})"
+        """Null for text that is no number, which a cast alone would read as 0."""
+        number = f"CAST({column} AS {'NUMERIC' if whole else 'REAL'})"
+        return f"CASE WHEN CAST({column} AS NUMERIC) = {column} THEN {number} END"
+
+    def value(self, column: str, attribute: Attribute) -> str:
+        """Any column can hold text, as all do after `.import`. What cannot be read stops the query.
+
+        A query has no way to raise an error of its own, but the one for a bad JSON path quotes the path.
+        """
+        if is_text(attribute.dtype):
+            return super().value(column, attribute)
+        read = (
+            self.numeric(column, True) if attribute.dtype == pl.Boolean else super().value(column, attribute)
+        )
+        kind = "ISO text" if attribute.dtype in (pl.Date, pl.Datetime, pl.Time) else "a number"
+        message = self.text(f"column {attribute.name} needs {kind} but holds ")
+        error = f"json_extract('{{}}', {message} || {column})"
+        return f"COALESCE({read}, CASE WHEN trim({column}) NOT IN ('', '?', 'NA', 'NaN') THEN {error} END)"
 
     def select(
         self, table: str, values: list[str], shares: list[str], prediction: str, names: dict[int, str]

@@ -144,7 +144,7 @@ def read_model(path: str | os.PathLike[str]) -> tuple[Model, str, dict[str, Any]
     """The model, its learner's name and its parameters. Nothing unchecked can reach a kernel."""
     try:
         content = json.loads(Path(path).expanduser().read_bytes())
-    except (ValueError, RecursionError) as error:
+    except (ValueError, RecursionError, IsADirectoryError) as error:
         raise ValueError(f"{path} is damaged or is not a model file: {error}") from error
     if not isinstance(content, dict) or content.get("format") != FORMAT:
         raise ValueError(f"{path} is not a {FORMAT} model file")

@@ -50,7 +50,8 @@ def _refuse_unsupported(source: Source, y: Any, sample_weight: Any, options: Opt
             raise ValueError(f"only a single tree can be learned {needing}; {name} must be fitted in memory")
     if not isinstance(source.table, pl.DataFrame | pl.LazyFrame):
         raise ValueError(
-            f"{source.what} cannot be read in passes: {needing}, give Parquet, Arrow files or a Polars frame"
+            f"{source.what} cannot be read in passes: {needing}, give Parquet, Arrow files or a Polars "
+            "frame. pl.scan_csv(...).sink_parquet(...) converts a large CSV file"
         )
     if not isinstance(y, str) or not isinstance(sample_weight, str | None):
         raise ValueError(f"{needing}, y and sample_weight must be names of columns")

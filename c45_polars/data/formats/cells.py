@@ -208,7 +208,9 @@ class Cells:
         parsed = tries[fitting[0]]
         if fitting[0]:
             self.spellings[name] = fitting[0]
-            self.notes.append(f"{name!r} holds dates as {fitting[0]}")
+            self.notes.append(
+                f"{name!r} holds dates as {fitting[0]}{', with times' * (parsed.dtype != pl.Date)}"
+            )
         if (
             isinstance(wanted, pl.Datetime)
             and parsed.dtype != pl.Time

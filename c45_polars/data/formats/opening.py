@@ -16,6 +16,12 @@ from c45_polars.data.formats.options import Reading
 _PARQUET, _ARROW = (".parquet", ".pq"), (".arrow", ".ipc", ".feather")
 _SHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _C45 = (".names", ".data", ".test")
+_REFUSED = {
+    **dict.fromkeys((".zip", ".7z", ".tar", ".bz2", ".xz", ".zst"), "only gzip is read, so unpack it first"),
+    **dict.fromkeys(
+        (".json", ".jsonl", ".ndjson"), "JSON is not read, so convert it to Parquet or CSV first"
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -52,13 +58,25 @@ def open_file(name: str, reading: Reading) -> Opened:
     if path.is_file():
         with path.open("rb") as file:
             start = file.read(6)
+    # Polars reads folders such as `year=2024` as columns when given their parent, but not from a glob.
+    hive = True if not literal and glob.has_magic(str(path.parent)) else None
     if suffix in _ARROW or start == b"ARROW1":
         streamed = start.startswith(b"\xff\xff\xff\xff")
-        return Opened(pl.read_ipc_stream(path) if streamed else pl.scan_ipc(path, glob=not literal))
+        return Opened(
+            pl.read_ipc_stream(path)
+            if streamed
+            else pl.scan_ipc(path, glob=not literal, hive_partitioning=hive)
+        )
+    if path.is_dir() and (text := next(path.glob("*.csv"), None)):
+        raise ValueError(
+            f"{name} holds {text.name}, but a folder is read only if it holds just Parquet files"
+        )
     if suffix in _PARQUET or path.is_dir() or start.startswith(b"PAR1\x15") or not (literal or suffix):
-        return Opened(pl.scan_parquet(path, glob=not literal), parquet=str(path))
+        return Opened(pl.scan_parquet(path, glob=not literal, hive_partitioning=hive), parquet=str(path))
     if not literal:
         raise ValueError(f"{name}: a glob can name only Parquet or Arrow files")
+    if suffix in _REFUSED:
+        raise ValueError(f"cannot read {name}: {_REFUSED[suffix]}")
     if suffix in _C45:
         return _open_c45(str(path.with_suffix("")), suffix, reading)
     notes: list[str] = []
