@@ -1,5 +1,6 @@
 """The pruning methods that need only class weights at the nodes, not the cases themselves."""
 
+import heapq
 import math
 from collections.abc import Callable
 
@@ -86,20 +87,28 @@ def prune_globally(draft: Draft, within_error: bool, most_leaves: float) -> Draf
     allowance = (
         math.sqrt(max(0, errors[0] * (1 - errors[0] / draft.counts[0].sum()))) if within_error else -1.0
     )
-    added = as_leaf - errors
-    price = np.where(cut, np.inf, (added / removable.clip(1)).round(9))
-    while price[node := len(price) - 1 - int(price[::-1].argmin())] < np.inf:  # among equals, the deepest
-        price[node], above = np.inf, [node]
-        while above[-1] and not cut[above[-1]]:
+    added, leaves, done = (as_leaf - errors).tolist(), removable.tolist(), cut.tolist()
+
+    def entry(node: int) -> tuple[float, int]:
+        return round(added[node] / max(1, leaves[node]), 9), -node  # among equal prices, the deepest first
+
+    waiting = sorted(map(entry, np.flatnonzero(~cut).tolist()))
+    while waiting:
+        cheapest_known = heapq.heappop(waiting)
+        node = -cheapest_known[1]
+        above = [node]
+        while above[-1] and not done[above[-1]]:
             above.append(parent[above[-1]])
-        if cut[above[-1]]:  # it went with an ancestor
+        if done[above[-1]]:  # it went with an ancestor
+            continue
+        if entry(node) != cheapest_known:  # a cut below it has raised its price
+            heapq.heappush(waiting, entry(node))
             continue
         allowance -= added[node]
-        if allowance < -TIE and removable[0] < most_leaves:
+        if allowance < -TIE and leaves[0] < most_leaves:
             break
-        cut[node], above = True, above[1:]
-        added[above] -= added[node]
-        removable[above] -= removable[node]
-        price[above] = (added[above] / removable[above]).round(9)
-        removable[node] = 0
-    return draft.cut_back(cut)
+        done[node] = True
+        for ancestor in above[1:]:
+            added[ancestor] -= added[node]
+            leaves[ancestor] -= leaves[node]
+    return draft.cut_back(np.array(done))
