@@ -17,7 +17,7 @@ from c45_kernels.layout import Array
 from c45_polars.data.schema import kind_of
 from c45_polars.data.sources import Source
 from c45_polars.data.stream import in_batches
-from c45_polars.data.target import MOST_CLASSES, case_columns, cases_of, class_numbers, read_cases
+from c45_polars.data.target import case_columns, cases_of, check_class_count, class_numbers, read_cases
 from c45_polars.estimators.views import Estimator
 from c45_polars.learn.progress import Progress, wanted
 from c45_polars.model import prediction
@@ -123,10 +123,7 @@ def _labels(estimator: Estimator, parts: Iterable[pl.Series], target: str) -> li
     labels = set(estimator._fitted.labels)
     for actual in parts:
         labels.update(actual.unique())
-        if len(labels) > MOST_CLASSES:
-            raise ValueError(
-                f"the target {target!r} has {len(labels):,} classes; the limit is {MOST_CLASSES:,}"
-            )
+        check_class_count(len(labels), target)
     return sorted(labels)
 
 

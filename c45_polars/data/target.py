@@ -110,6 +110,11 @@ def checked_weights(weights: Any, name: str, rows: int, first_row: int = 0) -> A
     return values
 
 
+def check_class_count(count: int, name: str) -> None:
+    if count > MOST_CLASSES:
+        raise ValueError(f"the target {name!r} has {count:,} classes; the limit is {MOST_CLASSES:,}")
+
+
 def code_labels(labels: pl.Series, name: str) -> tuple[Array, pl.Series, int]:
     """Each row's class from 0, the classes in the order that settles ties, and the number declared."""
     if labels.dtype.is_float() or labels.dtype.is_decimal():
@@ -124,8 +129,7 @@ def code_labels(labels: pl.Series, name: str) -> tuple[Array, pl.Series, int]:
     present = np.ones(len(declared), np.bool_)
     if labels.dtype in (pl.Enum, pl.Boolean):
         present = np.bincount(codes, minlength=len(declared) + 1)[1:] > 0
-    if present.sum() > MOST_CLASSES:
-        raise ValueError(f"the target {name!r} has {present.sum():,} classes; the limit is {MOST_CLASSES:,}")
+    check_class_count(int(present.sum()), name)
     classes = codes - 1 if present.all() else (np.cumsum(present) - 1)[codes - 1]
     return classes.astype(np.uint16), declared.filter(pl.Series(present)), len(declared)
 
