@@ -18,6 +18,14 @@ class _Parser(argparse.ArgumentParser):
         self.exit(2, f"{self.prog}: error: {message}\nSee '{self.prog} --help'.\n")
 
 
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> NoReturn:
+        from importlib.metadata import version  # slow to load
+
+        write_results(f"c45 {version('c45-polars')}\n")
+        parser.exit()
+
+
 def build_parser() -> argparse.ArgumentParser:
     # No abbreviations: a new flag would make an old one ambiguous.
     parser = _Parser(
@@ -25,6 +33,7 @@ def build_parser() -> argparse.ArgumentParser:
         description="C4.5 decision trees and rules for Parquet, CSV, Excel and ARFF files.",
         allow_abbrev=False,
     )
+    parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, purpose: str, *files: str) -> argparse.ArgumentParser:

@@ -201,6 +201,8 @@ def predict(arguments: Namespace) -> None:
     added = ["prediction"]
     if arguments.proba:
         added += model.probability_names
+    else:
+        scorer.warn_if_event_is_never_predicted()
     _check_kept(arguments.keep, added)
 
     def predicted(part: Source) -> dict[str, pl.Series]:

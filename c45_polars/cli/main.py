@@ -8,7 +8,7 @@ from typing import Any
 
 from c45_polars.cli import streams
 from c45_polars.cli.arguments import build_parser
-from c45_polars.parameters.advice import RareClassWarning
+from c45_polars.parameters.advice import Advice
 
 _GC_THRESHOLD = 200_000  # new objects between collections
 _INTERRUPTED = 130  # as a shell reports SIGINT
@@ -16,7 +16,7 @@ _BROKEN_PIPE = 141  # and SIGPIPE
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    text = message.in_flags() if isinstance(message, RareClassWarning) else message
+    text = message.in_flags() if isinstance(message, Advice) else message
     print(f"c45: warning: {text}", file=sys.stderr)
 
 

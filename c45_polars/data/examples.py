@@ -1,8 +1,7 @@
 """Training examples: the rows, labels and weights that a fit learns from, checked."""
 
-import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
@@ -10,6 +9,9 @@ import numpy as np
 import polars as pl
 
 from c45_kernels.layout import Array
+from c45_polars.data import doubts
+from c45_polars.data.formats.cells import Cells
+from c45_polars.data.identifiers import census_of, is_identifier, may_be_identifier
 from c45_polars.data.schema import is_text, kind_of, require_columns
 from c45_polars.data.sources import Source
 from c45_polars.data.target import (
@@ -17,17 +19,14 @@ from c45_polars.data.target import (
     are_shares,
     check_named_labels,
     class_factors,
+    class_numbers,
     code_labels,
-    read_cases,
+    labelled_cases,
     target_name,
     without_weightless,
 )
 
 MOST_ROWS = 1_000_000_000
-_USUAL_WEIGHTS = (0.3, 5)  # beyond these means, the scale changes pruning markedly
-# A numeric target looks like a quantity if it has more classes than this, with fewer rows each than that.
-_FEW_CLASSES = 30
-_FEW_ROWS_PER_CLASS = 10
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +38,7 @@ class Roles:
     categorical: Sequence[str] | None = None
     ignore: Sequence[str] | None = None
     monotonic: Mapping[str, Any] | None = None
+    keep_identifiers: bool = False
     normalize_weights: bool = False
     class_weight: str | Mapping[Any, float] | None = None
     costs: Mapping[tuple[Any, Any], float] | None = None
@@ -65,6 +65,13 @@ class Examples:
     weights: Array
     given_totals: Array  # each class's weight before `class_weight`
     later_factors: Array | None  # class weights that are not in `weights`, and apply to the finished model
+    class_rows: Array  # each class's rows, whatever they weigh
+    weight_name: str | None  # the column that the weights came from
+    target_is_column: bool
+    keep_identifiers: bool
+    suspects: frozenset[str]  # columns that are left out if nearly every row has its own value
+    undeclared_text: frozenset[str]  # columns whose text nobody has checked for numbers and dates
+    identifiers: tuple[str, ...] = ()  # the suspects that have been left out
 
     @property
     def weight(self) -> float:
@@ -74,24 +81,18 @@ class Examples:
         name, dtype = self.names[index], self.columns[index].dtype
         return is_text(dtype) or dtype == pl.Boolean or name in self.categorical or name in self.ordered
 
-
-def _warn_of_scale(mean: float) -> None:
-    lowest, highest = _USUAL_WEIGHTS
-    if not lowest <= mean <= highest:
-        effect = "little will be pruned" if mean > 1 else "much will be pruned"
-        warnings.warn(
-            f"the weights average {mean:.3g}, and a row of weight k counts as k cases, so {effect}. "
-            "Unless they are counts, set normalize_weights",
-            stacklevel=2,
-        )
-
-
-def _warn_of_quantity(target: str, classes: pl.Series, rows: int) -> None:
-    if classes.dtype.is_numeric() and len(classes) > max(_FEW_CLASSES, rows / _FEW_ROWS_PER_CLASS):
-        warnings.warn(
-            f"the target {target!r} has {len(classes):,} different numbers in {rows:,} rows, and each is "
-            "taken as a class. If it is a quantity, cut it into ranges",
-            stacklevel=2,
+    def without_identifiers(self, identifiers: list[str]) -> "Examples":
+        kept = [index for index, name in enumerate(self.names) if name not in identifiers]
+        if not kept:
+            raise ValueError(
+                f"there is no column to learn from: {identifiers[0]!r} is left out as an identifier, "
+                "unless keep_identifiers (--keep-identifiers) is set"
+            )
+        return replace(
+            self,
+            names=[self.names[index] for index in kept],
+            columns=[self.columns[index] for index in kept],
+            identifiers=tuple(identifiers),
         )
 
 
@@ -145,31 +146,50 @@ def _ordered_levels(source: Source, roles: Roles) -> dict[str, Sequence[Any]]:
     return levels
 
 
+def _declared(source: Source, roles: Roles) -> set[str]:
+    """The columns that the input or the caller has said something about."""
+    named = (roles.categorical, roles.ordered, roles.monotonic, roles.attribute_costs)
+    return {*source.coded, *source.ordered, *chain.from_iterable(own or () for own in named)}
+
+
+def _screened(examples: Examples) -> Examples:
+    """Without the identifiers, and with a warning for each column of numbers or dates as text."""
+    rows, identifiers = len(examples.labels), []
+    for name, column in zip(examples.names, examples.columns, strict=True):
+        if name not in examples.suspects and name not in examples.undeclared_text:
+            continue
+        some = column.gather_every(1 + rows // doubts.GLANCE).to_list()
+        if name in examples.undeclared_text:
+            doubts.warn_of_text(name, some)
+        is_varied = 2 * len(set(some)) > len(some)
+        if name in examples.suspects and is_varied and is_identifier(name, census_of(column), rows):
+            identifiers.append(name)
+    return examples.without_identifiers(identifiers) if identifiers else examples
+
+
 def read_examples(
     source: Source, y: Any, sample_weight: Any, roles: Roles, rows: Array | None = None
 ) -> Examples:
     """If `source` is only a summary, `rows` says how many rows each of its own stands for."""
     inputs, names = learned_columns(source, y, sample_weight, roles)
     target = target_name(y)
-    columns, labels, weights = read_cases(source, names, y, sample_weight)
+    columns, every_label, weights = labelled_cases(source, names, y, sample_weight)
+    columns, labels, weights = without_weightless(columns, every_label, weights)
     _check_columns(names, columns, target)
-    if target in names and columns[names.index(target)].equals(labels):
-        warnings.warn(
-            f"the target {target!r} is also a column of X, which gives the answer away. "
-            f"Drop it from X, or pass y={target!r}",
-            stacklevel=2,
-        )
+    is_named = isinstance(getattr(y, "name", None), str) and y.name == target
+    if target in names and (is_named or columns[names.index(target)].equals(labels)):
+        doubts.warn_of_copied_target(target)
 
     row_count = len(labels) if rows is None else int(rows.sum())
     if are_shares(weights, row_count):
         weights = weights / (weights.sum() / row_count)
     if sample_weight is not None and not roles.normalize_weights and roles.warn_of_weight_scale:
-        _warn_of_scale(weights.sum() / row_count)
+        doubts.warn_of_weight_scale(weights.sum() / row_count)
     codes, classes, declared = code_labels(labels, target)
-    _warn_of_quantity(target, classes, row_count)
     _check_labels_named_in(roles, classes, labels.dtype)
 
     later_factors, given_totals = None, np.bincount(codes, weights)
+    doubts.warn_of_quantity(target, classes, given_totals, row_count)
     if roles.class_weight is not None:
         factors = class_factors(roles.class_weight, classes, given_totals)
         given_totals = given_totals[factors > 0]
@@ -187,7 +207,14 @@ def read_examples(
     if not weights.sum() <= MOST_WEIGHT:
         raise ValueError(f"the weights add up to {weights.sum():.3g}; the limit is {MOST_WEIGHT:.0e}")
 
-    return Examples(
+    places = codes if len(codes) == len(every_label) else class_numbers(every_label, classes.to_list())
+    declared_columns = _declared(source, roles)
+    types = {
+        name: own.dtype for name, own in zip(names, columns, strict=True) if name not in declared_columns
+    }
+    suspects = (name for name, dtype in types.items() if may_be_identifier(name, dtype, source.names))
+    texts = (name for name, dtype in types.items() if is_text(dtype) and dtype != pl.Enum)
+    examples = Examples(
         inputs=inputs,
         named=source.named,
         names=names,
@@ -202,4 +229,11 @@ def read_examples(
         weights=weights,
         given_totals=given_totals,
         later_factors=later_factors,
+        class_rows=np.bincount(places if places is codes else places[places >= 0]),
+        weight_name=sample_weight if isinstance(sample_weight, str) else None,
+        target_is_column=isinstance(y, str),
+        keep_identifiers=roles.keep_identifiers,
+        suspects=frozenset(() if roles.keep_identifiers else suspects),
+        undeclared_text=frozenset(() if isinstance(source.table, Cells) else texts),
     )
+    return _screened(examples) if rows is None else examples

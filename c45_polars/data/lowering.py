@@ -1,6 +1,5 @@
 """A training table, lowered to arrays of codes."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,13 +11,12 @@ import polars as pl
 from c45_kernels.layout import Array
 from c45_polars.data.columns import Ranked, code_categories, rank_numbers
 from c45_polars.data.examples import Examples
+from c45_polars.data.identifiers import are_consecutive, least_distinct, warn_of_identifier
 from c45_polars.data.schema import Attribute, extent_of, is_text
 from c45_polars.team import Team
 
 MOST_CATEGORIES = 20_000_000
 _LEAST_SHARED_ROWS = 40_000  # on shorter columns, threads only queue for the interpreter
-_FEWEST_IDENTIFIERS = 50  # in a smaller table, distinct values are no surprise
-_IDENTIFYING_FRACTION = 0.9  # of the rows: an identifier may have a few repeats and gaps
 _UNLISTED = -1  # in place of the code of a value that is not among the levels
 
 
@@ -89,7 +87,8 @@ def lower(examples: Examples, team: Team) -> tuple[Table, Array]:
         weights=examples.weights,
         weight=examples.weight,
     )
-    _warn_of_identifiers(examples.names, examples.columns, table.value_counts)
+    if not examples.keep_identifiers:
+        _warn_of_identifiers(examples, table.value_counts)
     return table, lists
 
 
@@ -114,25 +113,18 @@ def _code_levels(name: str, series: pl.Series, given: Sequence[Any], codes: Arra
     return levels
 
 
-def _warn_of_identifiers(names: list[str], columns: list[pl.Series], value_counts: Array) -> None:
-    for index in np.flatnonzero(value_counts >= identifier_threshold(len(columns[0]))):
-        column, count = columns[index], value_counts[index]
+def _warn_of_identifiers(examples: Examples, value_counts: Array) -> None:
+    """Of those that are not surely one: declared categories, and numbers whose name does not say so."""
+    least = least_distinct(len(examples.labels))
+    for index in np.flatnonzero(value_counts >= least):
+        name, column = examples.names[index], examples.columns[index]
+        if name in examples.suspects:
+            continue
         if is_text(column.dtype):
-            suspect = column.dtype != pl.Enum or column.n_unique() >= _IDENTIFYING_FRACTION * len(column)
-        else:  # nearly consecutive whole numbers
-            suspect = column.dtype.is_integer() and column.max() - column.min() < 2 * count  # type: ignore[operator]
-        if suspect:
-            warn_of_identifier(names[index])
-
-
-def identifier_threshold(rows: int) -> float:
-    """With this many distinct values, a column may be an identifier."""
-    return max(_FEWEST_IDENTIFIERS, _IDENTIFYING_FRACTION * rows)
-
-
-def warn_of_identifier(name: str) -> None:
-    warnings.warn(
-        f"column {name!r} looks like an identifier: nearly every row has its own value. "
-        "If it is one, leave it out with `ignore`",
-        stacklevel=2,
-    )
+            likely = column.dtype != pl.Enum or column.n_unique() >= least
+        else:
+            likely = column.dtype.is_integer() and are_consecutive(
+                column.min(), column.max(), value_counts[index]
+            )
+        if likely:
+            warn_of_identifier(name)

@@ -12,11 +12,16 @@ from c45_kernels.layout import Array
 from c45_polars.data.columns import code_categories
 from c45_polars.data.schema import kind_of, require_columns
 from c45_polars.data.sources import Source, as_series
+from c45_polars.parameters.advice import advise, setting
 
 MOST_CLASSES = 2_000
 MOST_WEIGHT = 1e15
 _ROUNDED_SHARES = 1e-3  # shares from a file are rounded, so their sum is only near 1
 _SHOWN_CLASSES = 12
+_RECODED = (
+    "A wrapper such as VotingClassifier or StackingClassifier recodes the labels as 0, 1, ... "
+    "in their sorted order: inside one, name the classes by those numbers"
+)
 
 Cases = tuple[list[pl.Series], pl.Series, Array]
 
@@ -54,12 +59,21 @@ def read_cases(source: Source, names: list[str], y: Any, weights: Any) -> Cases:
 
     `y` and `weights` are column names or values.
     """
-    (cases,) = cases_of([source], names, y, weights)
+    return without_weightless(*labelled_cases(source, names, y, weights))
+
+
+def labelled_cases(source: Source, names: list[str], y: Any, weights: Any) -> Cases:
+    """As `read_cases`, but a row that has no weight or no label stays, with a weight of 0."""
+    (cases,) = _checked_cases([source], names, y, weights)
     return cases
 
 
 def cases_of(batches: Iterable[Source], names: list[str], y: Any, weights: Any) -> Iterator[Cases]:
     """`read_cases` for each batch of a table that has some. Only the whole table must."""
+    return (without_weightless(*cases) for cases in _checked_cases(batches, names, y, weights))
+
+
+def _checked_cases(batches: Iterable[Source], names: list[str], y: Any, weights: Any) -> Iterator[Cases]:
     total = unlabelled = 0
     any_usable = False
     for source in batches:
@@ -83,7 +97,7 @@ def cases_of(batches: Iterable[Source], names: list[str], y: Any, weights: Any) 
         unlabelled += labels.null_count()
         if case_weights.any():
             any_usable = True
-            yield without_weightless(columns, labels, case_weights)
+            yield columns, labels, case_weights
     if total == 0:
         raise ValueError(f"{source.what} has no rows")
     if unlabelled == total:
@@ -190,11 +204,23 @@ def check_named_labels(named: Iterable[Any], classes: pl.Series, dtype: pl.DataT
         shown = ", ".join(map(repr, labels[:_SHOWN_CLASSES]))
         if len(labels) > _SHOWN_CLASSES:
             shown += ", ..."
-        problem = f"{parameter} names the label {label!r}, but the classes are {shown}"
+        problem = f"names the label {label!r}, but the classes are {shown}"
         spelled_otherwise = str(label).strip().casefold() in (str(known).casefold() for known in labels)
         if declared is not None or spelled_otherwise:
-            raise ValueError(problem)
-        warnings.warn(f"{problem}, so it has no effect. Check its spelling", stacklevel=2)
+            raise ValueError(f"{parameter} {problem}")
+        if dtype.is_numeric() and not _is_number(label):
+            raise ValueError(f"{parameter} {problem}. {_RECODED}")
+        hint = _RECODED if labels == list(range(len(labels))) else "Check its spelling"
+        advise(setting(parameter), f" {problem}, so it has no effect. {hint}")
+
+
+def _is_number(label: Any) -> bool:
+    """The command gives labels as text."""
+    try:
+        float(label)
+    except (TypeError, ValueError):
+        return False
+    return True
 
 
 def class_factors(class_weight: str | Mapping[Any, float], classes: pl.Series, totals: Array) -> Array:

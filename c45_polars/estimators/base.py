@@ -19,6 +19,7 @@ from c45_polars.estimators.saved_parameters import write_parameters
 from c45_polars.evaluation.measuring import measure
 from c45_polars.evaluation.result import Evaluation
 from c45_polars.learn.fitting import fit_model
+from c45_polars.learn.holdout import seed_from
 from c45_polars.learn.presets import PRESETS, Recipe
 from c45_polars.model.file.document import model_text, parse_model
 from c45_polars.model.file.first_pickles import model_from_first_pickle
@@ -55,9 +56,11 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.__dict__.update({name: value for name, value in arguments.items() if name != "self"})
 
     @classmethod
+    @cache
     def _defaults(cls) -> dict[str, Any]:
-        arguments = signature(cls.__init__).parameters.values()
-        return {own.name: own.default for own in arguments if own.default is not own.empty}
+        """Of the learner's parameters. A user's subclass may have others, or fewer."""
+        ours = next(own for own in cls.__mro__ if "_learner" in vars(own))
+        return {name: own.default for name, own in signature(ours).parameters.items()}
 
     @classmethod
     @cache
@@ -65,9 +68,14 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """scikit-learn would read the signature anew at every call, which slows a small fit."""
         return list(super()._get_param_names())
 
+    def _parameters(self) -> dict[str, Any]:
+        return {name: self.__dict__.get(name, default) for name, default in self._defaults().items()}
+
     def _recipe(self) -> Recipe:
-        parameters = self.get_params(deep=False)
+        parameters = self._parameters()
         check_parameters(parameters)
+        if "random_state" in parameters:
+            parameters["random_state"] = seed_from(parameters["random_state"])
         return PRESETS[self._learner](parameters)
 
     def fit(
@@ -115,15 +123,19 @@ class Classifier(ClassifierMixin, BaseEstimator):
         source = _open_for(recipe.roles, X)
         source, sample_weight = with_declared_weights(source, y, sample_weight, recipe.roles.ignore)
         if memory_limit is None and client is None:
-            return self._adopt(fit_model(read_examples(source, y, sample_weight, recipe.roles), recipe))
-        from c45_polars.scale.in_passes import fit_in_passes
+            self._adopt(fit_model(read_examples(source, y, sample_weight, recipe.roles), recipe))
+        else:
+            from c45_polars.scale.in_passes import fit_in_passes
 
-        return self._adopt(fit_in_passes(source, y, sample_weight, recipe, memory_limit, client))
+            self._adopt(fit_in_passes(source, y, sample_weight, recipe, memory_limit, client))
+        if "random_state" in self._fitted_parameters:  # the seed that a generator gave
+            self._fitted_parameters["random_state"] = recipe.random_state
+        return self
 
     def _adopt(self, model: Model) -> Self:
         self._model = model
         self._cached_predictor = cache(partial(Predictor, model))  # made at the first prediction
-        self._fitted_parameters = self.get_params(deep=False)
+        self._fitted_parameters = self._parameters()
         self._labels = model.classes.to_numpy()
         self.classes_ = self._labels[model.sorted_order]
         self.n_features_in_ = len(model.inputs)
@@ -195,7 +207,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
         >>> model.predict(pl.DataFrame({"rain": [1, 20]})).tolist()
         ['yes', 'no']
         """
-        chosen = self._scorer().batch(X).classes()
+        scorer = self._scorer()
+        chosen = scorer.batch(X).classes()
+        scorer.warn_if_event_is_never_predicted()
         return self._labels.take(chosen)
 
     def predict_proba(self, X: Any) -> Array:

@@ -39,6 +39,8 @@ class C45Classifier(Estimator):
         Numeric or temporal columns to take as categories.
     ignore : list of str, default=None
         Columns to leave out.
+    keep_identifiers : bool, default=False
+        Learn even from a column that only names its row.
     ordered : dict or list of str, default=None
         `{column: [levels, lowest first]}`, or a list of Enum columns. They are cut like numbers.
     max_depth : int, default=None
@@ -108,6 +110,7 @@ class C45Classifier(Estimator):
         unseen: Unseen = "unknown",
         categorical: Sequence[str] | None = None,
         ignore: Sequence[str] | None = None,
+        keep_identifiers: bool = False,
         ordered: Mapping[str, Sequence[Any]] | Sequence[str] | None = None,
         max_depth: int | None = None,
         max_leaves: int | None = None,
@@ -152,6 +155,8 @@ class C45RulesClassifier(Estimator):
         Numeric or temporal columns to take as categories.
     ignore : list of str, default=None
         Columns to leave out.
+    keep_identifiers : bool, default=False
+        Learn even from a column that only names its row.
     ordered : dict or list of str, default=None
         `{column: [levels, lowest first]}`, or a list of Enum columns. They are cut like numbers.
     max_depth : int, default=None
@@ -213,6 +218,7 @@ class C45RulesClassifier(Estimator):
         unseen: Unseen = "unknown",
         categorical: Sequence[str] | None = None,
         ignore: Sequence[str] | None = None,
+        keep_identifiers: bool = False,
         ordered: Mapping[str, Sequence[Any]] | Sequence[str] | None = None,
         max_depth: int | None = None,
         max_rules: int | None = None,

@@ -52,6 +52,8 @@ class C50Classifier(Estimator):
         Numeric or temporal columns to take as categories.
     ignore : list of str, default=None
         Columns to leave out.
+    keep_identifiers : bool, default=False
+        Learn even from a column that only names its row.
     ordered : dict or list of str, default=None
         `{column: [levels, lowest first]}`, or a list of Enum columns. They are cut like numbers.
     max_depth : int, default=None
@@ -126,6 +128,7 @@ class C50Classifier(Estimator):
         unseen: Unseen = "unknown",
         categorical: Sequence[str] | None = None,
         ignore: Sequence[str] | None = None,
+        keep_identifiers: bool = False,
         ordered: Mapping[str, Sequence[Any]] | Sequence[str] | None = None,
         max_depth: int | None = None,
         max_leaves: int | None = None,
@@ -187,7 +190,10 @@ class C50Classifier(Estimator):
         >>> C50Classifier(rules=True).get_params()["rules"]
         True
         """
-        return {**super().get_params(deep), "rules": self.__dict__["rules"]}
+        parameters: dict[str, Any] = super().get_params(deep)
+        if "rules" in parameters:  # a subclass may not take it
+            parameters["rules"] = self.__dict__["rules"]
+        return parameters
 
     @property
     def winnowed_(self) -> list[str]:

@@ -1,11 +1,11 @@
 """Moving a fitted model's decision, and giving the reasons for each prediction."""
 
-from copy import deepcopy
 from dataclasses import replace
 from numbers import Real
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import polars as pl
+from sklearn.base import clone
 
 from c45_kernels.layout import Array
 from c45_polars.estimators.base import Classifier
@@ -57,9 +57,9 @@ class Decisions(Classifier):
             raise ValueError(f"a cutoff needs two classes, but {model.target!r} has {len(model.labels):,}")
         check_cutoff(probability)
         cutoff = Cutoff(required_class(model, label, "the cutoff's label"), float(probability))
-        copy = type(self)(**deepcopy(self.get_params(deep=False)))._adopt(replace(model, cutoff=cutoff))
+        copy = clone(self)._adopt(replace(model, cutoff=cutoff))
         copy._fitted_parameters = dict(self._fitted_parameters)
-        return copy
+        return cast("Self", copy)
 
     def apply(self, X: Any) -> Array:
         """Find each row's leaf or rule, by its number in `rules()`.

@@ -41,6 +41,8 @@ class C45ForestClassifier(Estimator):
         Numeric or temporal columns to take as categories.
     ignore : list of str, default=None
         Columns to leave out.
+    keep_identifiers : bool, default=False
+        Learn even from a column that only names its row.
     ordered : dict or list of str, default=None
         `{column: [levels, lowest first]}`, or a list of Enum columns. They are cut like numbers.
     max_depth : int, default=None
@@ -97,6 +99,7 @@ class C45ForestClassifier(Estimator):
         unseen: Unseen = "unknown",
         categorical: Sequence[str] | None = None,
         ignore: Sequence[str] | None = None,
+        keep_identifiers: bool = False,
         ordered: Mapping[str, Sequence[Any]] | Sequence[str] | None = None,
         max_depth: int | None = None,
         class_weight: Literal["balanced"] | Mapping[Any, float] | None = None,

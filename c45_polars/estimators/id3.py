@@ -18,6 +18,8 @@ class ID3Classifier(Estimator):
         What a category that training never saw is at prediction.
     ignore : list of str, default=None
         Columns to leave out.
+    keep_identifiers : bool, default=False
+        Learn even from a column that only names its row.
     max_depth : int, default=None
         The most tests on a path.
     max_leaves : int, default=None
@@ -64,6 +66,7 @@ class ID3Classifier(Estimator):
         missing: Missing = "distribute",
         unseen: Unseen = "unknown",
         ignore: Sequence[str] | None = None,
+        keep_identifiers: bool = False,
         max_depth: int | None = None,
         max_leaves: int | None = None,
         laplace: bool = False,

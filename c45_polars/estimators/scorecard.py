@@ -30,6 +30,8 @@ class ScorecardClassifier(Estimator):
         Numeric or temporal columns to take as categories.
     ignore : list of str, default=None
         Columns to leave out.
+    keep_identifiers : bool, default=False
+        Learn even from a column that only names its row.
     ordered : dict or list of str, default=None
         `{column: [levels, lowest first]}`, or a list of Enum columns. They are cut like numbers.
     class_weight : "balanced" or dict, default=None
@@ -81,6 +83,7 @@ class ScorecardClassifier(Estimator):
         unseen: Unseen = "unknown",
         categorical: Sequence[str] | None = None,
         ignore: Sequence[str] | None = None,
+        keep_identifiers: bool = False,
         ordered: Mapping[str, Sequence[Any]] | Sequence[str] | None = None,
         class_weight: Literal["balanced"] | Mapping[Any, float] | None = None,
         normalize_weights: bool = False,

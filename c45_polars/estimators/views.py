@@ -275,10 +275,9 @@ class Estimator(Decisions):
             raise ValueError("to_html needs X to go with y")
         if isinstance(X, str | os.PathLike) and str(X).lower().endswith(".html"):
             raise ValueError(f"to_html takes a table and returns the page; write that text to {X} yourself")
-        evaluation = None if X is None else self.evaluate(X, y, pos_label=pos_label)
         return report(
             model,
-            findings_of(model, evaluation, pos_label),
+            findings_of(self._scorer(), X, y, pos_label),
             pos_label=pos_label,
             title=title,
             learner=self._learner_text(),

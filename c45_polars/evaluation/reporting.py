@@ -1,31 +1,44 @@
 """The figures that go into a report."""
 
+import warnings
 from typing import Any
 
 import numpy as np
 
-from c45_polars.evaluation.figures import Figures
-from c45_polars.evaluation.result import Evaluation, listed_segments
+from c45_polars.data.sources import Source
+from c45_polars.data.stream import in_batches
+from c45_polars.data.target import cases_of, class_numbers
+from c45_polars.evaluation.measuring import measure
+from c45_polars.evaluation.result import listed_segments
 from c45_polars.evaluation.training import training_evaluation
 from c45_polars.explain.report.findings import Basis, Findings
 from c45_polars.model.model import Model
+from c45_polars.model.scorer import Scorer
 
 
-def _is_training_table(model: Model, figures: Figures) -> bool:
-    """Whether a table has just the training cases of each class, and so is probably that table."""
-    cases = {own["label"]: own["cases"] for own in figures["classes"]}
-    return bool(np.allclose([cases.get(label, 0) for label in model.labels], model.class_weights, rtol=1e-9))
+def _is_training_table(model: Model, source: Source, y: Any) -> bool:
+    """Whether a table has just the training rows of each class, and so is probably that table."""
+    parts = in_batches(source, [y]) if isinstance(y, str) else [source]
+    rows = np.zeros(len(model.labels) + 1)  # the first is for new labels
+    with warnings.catch_warnings(action="ignore"):  # measuring has given them
+        for _, labels, _ in cases_of(parts, [], y, None):
+            rows += np.bincount(class_numbers(labels, model.labels) + 1, minlength=len(rows))
+    expected = model.unweighted().class_weights if model.class_rows is None else model.class_rows
+    return bool(np.allclose(rows[1:], expected, rtol=1e-9))
 
 
-def findings_of(model: Model, evaluation: Evaluation | None, pos_label: Any) -> Findings | None:
-    """From an evaluation on a table, or else from what the model holds, if that is enough."""
+def findings_of(scorer: Scorer, table: Any, y: Any, pos_label: Any) -> Findings | None:
+    """From a table, weighted as in training if it can be; or else from the model, if that holds enough."""
+    model = scorer.model
     basis: Basis
-    if evaluation is None:
+    if table is None:
         evaluation, basis = training_evaluation(model, pos_label), "training counts"
-    elif _is_training_table(model.unweighted(), evaluation.to_dict()):
-        basis = "training table"
     else:
-        basis = "new table"
+        y = model.target if y is None else y
+        source = scorer.open(table, y if isinstance(y, str) else None)
+        weight = model.weight_name if model.weight_name in source.names else None
+        evaluation = measure(scorer, source, y, weight, pos_label)
+        basis = "training table" if _is_training_table(model, source, y) else "new table"
     if evaluation is None:
         return None
     return Findings(

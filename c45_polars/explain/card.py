@@ -127,7 +127,10 @@ def _decision(model: Model) -> str:
         why = ", given the cutoff"
     elif model.costs is not None:
         why = ", given the costs"
-    return f"The prediction is {label} from a total of {points_text(totals[chosen.argmax()])} up{why}."
+    rule = f"The prediction is {label} from a total of {points_text(totals[chosen.argmax()])} up{why}."
+    if model.never_predicted:
+        return f"{rule} No training case reaches that: set a cutoff."
+    return rule
 
 
 def scale(model: Model, card: Scorecard) -> tuple[Array, Array]:
@@ -145,7 +148,7 @@ def _scale_of_two(model: Model, card: Scorecard) -> Iterator[str]:
         f"Probability = 1 / (1 + 2^(-total / {POINTS_TO_DOUBLE})), "
         f"so {POINTS_TO_DOUBLE} points double the odds."
     )
-    yield _decision(model)
+    yield from _wrapped(_decision(model))
 
 
 def _reading_of_several(model: Model) -> Iterator[str]:
@@ -153,6 +156,9 @@ def _reading_of_several(model: Model) -> Iterator[str]:
     yield "Its probability is its weight divided by the sum of all the weights."
     best = "with the highest total" if model.costs is None else "of least expected cost"
     yield f"The prediction is the class {best}."
+    if model.never_predicted:
+        names = listed([value_text(model.labels[c]) for c in model.never_predicted])
+        yield f"These classes never have the highest total: {names}."
 
 
 def decision_notes(model: Model) -> list[str]:

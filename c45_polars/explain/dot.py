@@ -14,7 +14,7 @@ def dot(model: Model, max_depth: int | None) -> str:
     lines = ["digraph model {", "rankdir=LR;", "node [shape=box];"]
     if (part := listed_text(model)) is not None:
         lines.append(f"label={_quoted([f'This shows {part}.'])};")
-    for index, box in enumerate(boxes_of(listed_part(model), max_depth)):
+    for index, box in enumerate(boxes_of(listed_part(model).unweighted(), max_depth)):
         style = "dashed" if box.hidden else "solid" if box.children else "bold"
         lines.append(
             f"{index} [label={_quoted([*box.conditions, box.verdict, *hidden_text(box)])}, style={style}];"

@@ -97,6 +97,8 @@ def _member_data(model: Model, member: Member) -> dict[str, Any]:
 
 
 def plain_data(model: Model) -> dict[str, Any]:
+    if not isinstance(model.members[0], Tree):  # a tree gives weights, by which it blends; the others, cases
+        model = model.unweighted()
     members = [_member_data(model, member) for member in model.members]
     data: dict[str, Any] = members[0] if len(members) == 1 else {"trials": members}
     if model.cutoff is not None:

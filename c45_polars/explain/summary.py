@@ -9,7 +9,7 @@ import polars as pl
 from c45_polars.explain.card import points_summary
 from c45_polars.explain.numbers import counted, percent, times, whole
 from c45_polars.explain.tables import listed_part, listed_text, rules_table, top_groups, with_rates
-from c45_polars.explain.text import kind_text, remarks
+from c45_polars.explain.text import kind_text, left_out, remarks
 from c45_polars.model.model import Model
 from c45_polars.model.scorecard import Scorecard
 from c45_polars.model.words import aligned, plain, value_text
@@ -49,7 +49,7 @@ def _overview(model: Model, learner: str, weighted: bool, interest: int | None) 
     rows.append(["Learner", learner])
     if weighted:
         rows.append(["Note", "Cases and rates are weighted by class_weight, so they are not the table's own"])
-    return _Section("Model", [*rows, *(["Note", remark] for remark in remarks(model))])
+    return _Section("Model", [*rows, *(["Note", remark] for remark in (*left_out(model), *remarks(model)))])
 
 
 def _groups(model: Model, rules: pl.DataFrame, interest: int, most: int) -> list[list[str]]:

@@ -102,7 +102,7 @@ def rules_table(
 
     With a class of `interest`, it also has that class's `rate`, and the `share` of all cases.
     """
-    frames = []
+    frames, model = [], model.unweighted()
     for trial, member in enumerate(model.members):
         own, frame = described(model, trial)
         labels, confidence = model.verdicts(member)

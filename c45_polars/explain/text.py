@@ -100,12 +100,19 @@ def remarks(model: Model) -> Iterator[str]:
         yield f"Cutoff: the prediction is {label} from a probability of {least:.10g}% up"
 
 
+def left_out(model: Model) -> Iterator[str]:
+    if model.identifiers:
+        what = "an identifier" if len(model.identifiers) == 1 else "identifiers"
+        yield f"Left out as {what}: {', '.join(map(plain, model.identifiers))}"
+
+
 def text_lines(model: Model, interest: int | None = None) -> Iterator[str]:
     """In C4.5's form, or with the rates of a class of `interest`."""
-    if interest is not None:
-        model = model.unweighted()
+    model = model.unweighted()
     for remark in remarks(model):
         yield from (remark, "")
+    if model.recounted:
+        yield from ("The answers follow class_weight, but the cases are the table's own", "")
     for trial, member in enumerate(model.members):
         if trial > 0:
             yield ""

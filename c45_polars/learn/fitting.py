@@ -15,6 +15,7 @@ from c45_polars.data.examples import Examples
 from c45_polars.data.lowering import lower
 from c45_polars.data.monotonic import directions_of
 from c45_polars.data.schema import Attribute, order_of
+from c45_polars.data.trends import check_directions, check_telltales
 from c45_polars.learn.costs import cost_factors, cost_matrix, reweighted
 from c45_polars.learn.ensemble.boosting import boost
 from c45_polars.learn.ensemble.forest import grow_forest
@@ -28,7 +29,7 @@ from c45_polars.learn.scorecard.specification import CardSpec
 from c45_polars.learn.workers import Workers
 from c45_polars.model.model import Member, Model
 from c45_polars.model.tree import Tree
-from c45_polars.parameters.advice import RareClassWarning
+from c45_polars.parameters.advice import Setting, advise, setting
 from c45_polars.progress import Progress, compile_notice, wanted
 from c45_polars.team import Team, thread_count
 
@@ -78,6 +79,8 @@ def _learn_card(examples: Examples, recipe: Recipe, spec: CardSpec) -> Outcome:
     directions, seed = directions_of(recipe.roles.monotonic, examples), drawn_seed(recipe.random_state)
     with _workers_for(examples, recipe) as workers:
         table = lower(examples, workers.team)[0]
+        check_telltales(table, examples)
+        check_directions(table, directions)
         card = learn_scorecard(table, spec, directions, _class_of_interest(examples), seed, workers)
     return Outcome(table.attributes, [card])
 
@@ -88,6 +91,8 @@ def _learn_in_memory(examples: Examples, recipe: Recipe, factors: Array | None) 
     directions = tuple(directions_of(recipe.roles.monotonic, examples).tolist())
     recipe = replace(recipe, tree=replace(recipe.tree, directions=directions))
     with prepared(examples, recipe) as (table, workers):
+        check_telltales(table.lowered, examples)
+        check_directions(table.lowered, np.array(directions))
         cases = given = table.all_cases()
         if factors is not None:
             cases = Cases(given.rows, given.weights * factors[table.labels])
@@ -123,8 +128,10 @@ def _warn_of(outcome: Outcome, recipe: Recipe) -> None:
     if len(counts) > 1 and (share := counts.max() / counts.sum()) >= _UNBALANCED:
         what = "the tree is a single leaf" if recipe.member == "tree" else "the rule set is empty"
         finding = f"{what}: {share:.1%} of the cases are of one class, and no test changes that answer"
-        can_prune = recipe.member != "ordered rules" and not tree.for_probabilities
-        warnings.warn(RareClassWarning(finding, can_prune), stacklevel=2)
+        ways: list[str | Setting] = [Setting("ScorecardClassifier", "--learner scorecard")]
+        if recipe.member != "ordered rules" and not tree.for_probabilities:
+            ways += [" or ", setting("pruning", "probability")]
+        advise(f"{finding}. To find where the rare classes are likelier, use ", *ways)
 
 
 def _tested(member: Member) -> list[int]:
@@ -171,6 +178,9 @@ def fit_model(
         winnowed=outcome.winnowed,
         stopped=outcome.stopped,
         given_weights=None if recipe.roles.class_weight is None else examples.given_totals,
+        identifiers=examples.identifiers,
+        class_rows=examples.class_rows,
+        weight_name=examples.weight_name,
         forest=recipe.forest is not None,
         oob_score=outcome.oob_score,
     )

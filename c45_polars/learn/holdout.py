@@ -13,6 +13,13 @@ def stratified(labels: Array, folds: int, seed: int | None) -> Array:
     return fold
 
 
+def seed_from(random_state: int | np.random.RandomState | np.random.Generator | None) -> int | None:
+    """As in scikit-learn, each fit draws afresh from a generator."""
+    if isinstance(random_state, np.random.RandomState | np.random.Generator):
+        return int.from_bytes(random_state.bytes(4))
+    return random_state
+
+
 def drawn_seed(random_state: int | None) -> int:
     return int(np.random.default_rng(random_state).integers(2**62))
 

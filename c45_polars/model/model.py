@@ -12,7 +12,7 @@ from c45_kernels.layout import Array
 from c45_polars.data.schema import Attribute, order_of
 from c45_polars.model.cutoff import Cutoff
 from c45_polars.model.rules import RuleSet
-from c45_polars.model.scorecard import Scorecard
+from c45_polars.model.scorecard import Scorecard, probabilities_of
 from c45_polars.model.tree import Tree
 from c45_polars.model.weights import first_highest
 
@@ -43,6 +43,10 @@ class Model:
     winnowed: tuple[str, ...] = ()
     stopped: str | None = None  # why boosting stopped early
     given_weights: Array | None = None  # `class_weights` before `class_weight`, if that was used
+    identifiers: tuple[str, ...] = ()  # columns that were left out as such
+    class_rows: Array | None = None  # each class's training rows, whatever they weighed
+    weight_name: str | None = None  # the training table's column of case weights
+    recounted: bool = False  # `unweighted` has taken a `class_weight` out of the counts
     cutoff: Cutoff | None = None  # it decides in place of the costs
     forest: bool = False  # the members grew apart, and are not the trials of boosting
     oob_score: float | None = None  # a forest's accuracy on the cases that its trees left out
@@ -136,7 +140,9 @@ class Model:
             return self
         factors = self.given_weights / self.class_weights
         members = [member.with_counts_scaled(factors) for member in self.members]
-        return replace(self, members=members, class_weights=self.given_weights, given_weights=None)
+        return replace(
+            self, members=members, class_weights=self.given_weights, given_weights=None, recounted=True
+        )
 
     @cached_property
     def _unusual_costs(self) -> tuple[Array, Array, Array]:
@@ -163,6 +169,22 @@ class Model:
         """The class of each row of probabilities."""
         return first_highest(self.scores(probabilities))
 
+    @cached_property
+    def never_predicted(self) -> list[int]:
+        """The classes that a scorecard's totals cannot reach or, of two, did not reach in training."""
+        card = self.card
+        if card is None or len(self.classes) < 2:
+            return []
+        if card.by_sum is not None:
+            totals = np.tile(card.points[-1], (len(card.by_sum.sums), 1))
+            totals[:, self.class_of_interest] += card.by_sum.sums
+            reached = (self.choose(probabilities_of(totals)) == self.class_of_interest).any()
+            return [] if reached else [self.class_of_interest]
+        if self.costs is not None:
+            return []
+        leads = card.points - card.points[:, [card.points[-1].argmax()]]  # on the likeliest at the base
+        return np.flatnonzero(leads[-1] + leads[:-1].clip(0).sum(axis=0) < 0).tolist()
+
     def labels_of(self, member: Member) -> Array:
         """The class that each node or rule would predict alone. On a scorecard, that of its points."""
         if isinstance(member, Scorecard) and len(self.classes) == 2:
@@ -176,10 +198,12 @@ class Model:
     def verdicts(self, member: Member) -> tuple[Array, Array]:
         """`labels_of`, and each one's confidence in that class."""
         labels = self.labels_of(member)
+        if self.recounted and isinstance(member, Tree):
+            return labels, member.counts.of_class(labels) / member.weight
         if not isinstance(member, RuleSet):
             return labels, member.outputs.of_class(labels)
         laplace = (member.counts.of_class(labels) + 1) / (member.weight + 2)
-        if self.costs is not None or len(self.members) > 1:
+        if self.costs is not None or self.recounted or len(self.members) > 1:
             return labels, laplace
         if self.cutoff is None:
             return labels, member.confidence

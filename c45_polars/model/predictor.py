@@ -9,7 +9,7 @@ import polars as pl
 from c45_kernels.layout import Array
 from c45_kernels.model.tree_routing import add_shares, add_sparse_shares, blank_unknown, first_best
 from c45_polars.data.matching import UNSEEN, Matcher
-from c45_polars.data.schema import require_columns
+from c45_polars.data.schema import Attribute, require_columns
 from c45_polars.data.sources import Source
 from c45_polars.model.model import Model
 from c45_polars.model.scorecard import probabilities_of
@@ -33,6 +33,15 @@ def adder_for(outputs: Outputs) -> Adder:
     own = outputs.weights
     parts = (own.starts, own.classes, own.weights, outputs.smoothing, outputs.totals)
     return lambda visits, vote, sums: add_sparse_shares(visits, *parts, vote, sums)
+
+
+def _has_value(values: Array, known: Array, attribute: Attribute) -> bool:
+    """From what `Matcher.read` gives."""
+    if len(known):
+        return bool(known.any())
+    if attribute.categories is not None:
+        return bool(values.any())
+    return not (np.isnan(values[0]) and np.isnan(values).all())
 
 
 class Predictor:
@@ -72,6 +81,8 @@ class Predictor:
             if matcher.attribute.extent is not None:
                 unseen.add_dates(matcher.attribute, series[place])
             codes = columns[place][0]
+            if rows > 1:
+                unseen.add_column(names[place], rows, _has_value(*columns[place], matcher.attribute))
             if matcher.attribute.categories is None or not rows or (least := codes.min()) > 0:
                 continue
             columns[place] = (codes, codes > 0)

@@ -16,6 +16,7 @@ from c45_polars.data.target import case_columns, cases_of, target_name
 from c45_polars.model.model import Model
 from c45_polars.model.predictor import Batch, Predictor
 from c45_polars.model.unseen import UnseenValues
+from c45_polars.parameters.advice import Setting, advise
 
 
 class LabelledRows(NamedTuple):
@@ -73,6 +74,16 @@ class Scorer:
         batch = self.predictor.read(source, unseen, self.n_jobs)
         unseen.report()
         return batch
+
+    def warn_if_event_is_never_predicted(self) -> None:
+        """For a caller that is about to predict labels, and not probabilities."""
+        model = self.model
+        if len(model.labels) == 2 and model.never_predicted:
+            advise(
+                f"this scorecard predicts {model.labels[model.class_of_interest]!r} for no training case, as "
+                "it is never likely enough. Use the probabilities, or move the decision with ",
+                Setting("with_cutoff", "--cutoff"),
+            )
 
     def labelled_parts(
         self, source: Source, y: Any, sample_weight: Any, *, batched: bool

@@ -1,4 +1,4 @@
-"""Telling the user of categories and dates that training never saw."""
+"""Telling the user of categories and dates that training never saw, and of columns that arrive empty."""
 
 import math
 import warnings
@@ -7,6 +7,8 @@ import polars as pl
 
 from c45_polars.data.schema import Attribute, is_dated, unit_of
 from c45_polars.model.words import threshold_text
+
+_FEWEST_EMPTY = 10  # rows; fewer may well all lack a value
 
 
 def _rows_beyond(attribute: Attribute, dates: pl.Series) -> int:
@@ -25,6 +27,11 @@ class UnseenValues:
         self.refused = unseen == "error"
         self.categories: dict[str, tuple[int, object]] = {}  # by column: how many, and the first
         self.dates: dict[Attribute, tuple[int, int]] = {}  # the rows beyond its extent, and all the rows
+        self.empty: dict[str, int | None] = {}  # by column: its rows, or None once it has had a value
+
+    def add_column(self, name: str, rows: int, has_value: bool) -> None:
+        earlier = self.empty.get(name, 0)
+        self.empty[name] = None if has_value or earlier is None else earlier + rows
 
     def add_categories(self, name: str, count: int, example: object) -> None:
         earlier, first = self.categories.get(name, (0, example))
@@ -56,6 +63,13 @@ class UnseenValues:
         self.check()
         if listed := self._listed_categories():
             warnings.warn(f"categories not seen in training count as unknown: {listed}", stacklevel=2)
+        empty = [name for name, rows in self.empty.items() if rows is not None and rows >= _FEWEST_EMPTY]
+        if empty:
+            warnings.warn(
+                f"the model tests {', '.join(map(repr, empty))}, but no row has a value there. Every row is "
+                "predicted as if that were unknown: check where the table came from",
+                stacklevel=2,
+            )
         if listed := self._listed_dates():
             warnings.warn(
                 f"most rows have dates beyond all that training saw: {listed}. The model treats them like "

@@ -1,19 +1,29 @@
-"""Warnings that recommend parameters, which Python and the command spell differently."""
+"""Warnings that recommend settings, which Python and the command spell differently."""
+
+import warnings
+from typing import NamedTuple
 
 
-class RareClassWarning(UserWarning):
-    """The model tests nothing, because no test makes a rare class the likeliest."""
+class Setting(NamedTuple):
+    python: str
+    flag: str
 
-    def __init__(self, finding: str, can_prune_for_probability: bool) -> None:
-        super().__init__(finding, can_prune_for_probability)
 
-    def _worded(self, scorecard: str, pruning: str) -> str:
-        finding, can_prune_for_probability = self.args
-        ways = f"{scorecard} or {pruning}" if can_prune_for_probability else scorecard
-        return f"{finding}. To find where the rare classes are likelier, use {ways}"
+def setting(name: str, value: str | None = None) -> Setting:
+    """A parameter, perhaps with one of its choices."""
+    flag = "--" + name.replace("_", "-")
+    return Setting(name, flag) if value is None else Setting(f'{name}="{value}"', f"{flag} {value}")
+
+
+class Advice(UserWarning):
+    """Its arguments are the pieces of its message: texts and `Setting`s."""
 
     def __str__(self) -> str:
-        return self._worded("ScorecardClassifier", 'pruning="probability"')
+        return "".join(piece if isinstance(piece, str) else piece.python for piece in self.args)
 
     def in_flags(self) -> str:
-        return self._worded("--learner scorecard", "--pruning probability")
+        return "".join(piece if isinstance(piece, str) else piece.flag for piece in self.args)
+
+
+def advise(*pieces: str | Setting) -> None:
+    warnings.warn(Advice(*pieces), stacklevel=3)

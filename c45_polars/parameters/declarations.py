@@ -17,6 +17,7 @@ from c45_polars.parameters.kinds import (
     ERROR_COSTS,
     FEATURE_COUNT,
     ORDERS,
+    SEED,
     SWITCH,
     Kind,
     number,
@@ -71,6 +72,7 @@ PARAMETERS = {
     ),
     "categorical": Parameter(COLUMNS, "take this column's numbers as categories; repeatable"),
     "ignore": Parameter(COLUMNS, "leave this column out; repeatable"),
+    "keep_identifiers": Parameter(SWITCH, "learn even from a column that only names its row (off)"),
     "class_weight": Parameter(CLASS_WEIGHTS, "or 'balanced'; repeatable"),
     "categorical_split": Parameter(
         one_of(choices.CategoricalSplit), "tests on categories (multiway; c50: subset)"
@@ -106,7 +108,7 @@ PARAMETERS = {
         FEATURE_COUNT, "forest: attributes that a node draws: a number, a fraction, sqrt or log2 (sqrt)"
     ),
     "random_state": Parameter(
-        optional(whole_number("a whole number, 0 or more", lambda seed: seed >= 0, "SEED")),
+        SEED,
         "for the steps that draw at random (0)",
     ),
     "progress": Parameter(optional(SWITCH), "show progress (on a terminal)"),

@@ -41,6 +41,12 @@ def _is_boolean(value: Any) -> bool:
     return isinstance(value, bool | np.bool_)
 
 
+def _is_seed(value: Any) -> bool:
+    import numpy as np  # as above
+
+    return isinstance(value, np.random.RandomState | np.random.Generator) or (_is_whole(value) and value >= 0)
+
+
 def _are_names(value: Any) -> bool:
     return isinstance(value, list | tuple | set | frozenset) and all(isinstance(name, str) for name in value)
 
@@ -152,6 +158,9 @@ def optional(kind: Kind) -> Kind:
 
 
 SWITCH = Kind(_is_boolean, "True or False", {"action": BooleanOptionalAction})
+SEED = optional(
+    Kind(_is_seed, "a whole number, 0 or more, or a NumPy RandomState", {"type": int, "metavar": "SEED"})
+)
 FEATURE_COUNT = Kind(
     _is_feature_count,
     "'sqrt', 'log2', a whole number from 1, a fraction above 0 and up to 1, or None",

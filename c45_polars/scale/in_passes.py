@@ -144,10 +144,11 @@ def fit_in_passes(
         with closing(site):
             rounds = Rounds(site, progress)
             examples, target = rounds.run(find_classes(source, stream, names, y, sample_weight, recipe.roles))
+            examples, codings = rounds.run(find_codings(examples, target, limit))
 
             def learn(factors: Array | None) -> Outcome:
                 weighed = target if factors is None else replace(target, factors=target.factors * factors)
-                plan = Plan(recipe.tree, weighed, rounds.run(find_codings(examples, weighed, limit)))
+                plan = Plan(recipe.tree, weighed, codings)
                 settings, seed = settings_for(recipe.tree, examples), drawn_seed(recipe.random_state)
                 return Outcome(plan.attributes, [_learn_tree(rounds, plan, settings, seed, limit)])
 

@@ -1,8 +1,9 @@
 """The passes over the user's table: for its classes, for its categories, and to spill it as keys."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import partial, reduce
+from operator import add
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,10 @@ import polars as pl
 import pyarrow as pa
 
 from c45_kernels.layout import Array
+from c45_polars.data.doubts import GLANCE, warn_of_text
 from c45_polars.data.examples import Examples, Roles, read_examples
-from c45_polars.data.lowering import (
-    code_attribute,
-    identifier_threshold,
-    warn_of_identifier,
-    without_null_type,
-)
+from c45_polars.data.identifiers import Census, census_of, is_identifier, least_distinct, warn_of_identifier
+from c45_polars.data.lowering import code_attribute, without_null_type
 from c45_polars.data.schema import Attribute, extent_of, is_dated, is_text
 from c45_polars.data.sources import Source, reporting
 from c45_polars.data.stream import Stream
@@ -82,7 +80,7 @@ def find_classes(
 ) -> Task[tuple[Examples, Target]]:
     """The examples are a summary: one row for each class, with its weight and with no values."""
     by_shard = yield Question(partial(_count_labels, y, weights), _NO_PILE, stream.rows)
-    found = _by_label(by_shard)
+    found = every_label = _by_label(by_shard)
     usable = found.filter(pl.col("label").is_not_null() & (pl.col("rows") > 0))
     if len(usable):
         warn_of_unlabelled(int(found.filter(pl.col("label").is_null())["all"].sum()), int(found["all"].sum()))
@@ -102,7 +100,7 @@ def find_classes(
 
     factors = np.bincount(examples.labels, examples.weights) / by_class(found, "weight")
     rows = np.array([by_class(frame, "rows") for frame in by_shard], np.int64)
-    return examples, Target(
+    return replace(examples, class_rows=by_class(every_label, "all").astype(np.int64)), Target(
         name=y,
         weights_name=weights,
         classes=classes,
@@ -135,45 +133,88 @@ def _summed_up(values: Sequence[pl.Series], categorical: bool) -> pl.Series:
     return pl.Series([whole.min(), whole.max()], dtype=whole.dtype)
 
 
-def _find_values(wanted: dict[str, bool], target: Target, limit: int, shard: Shard) -> list[pl.Series]:
-    found = [without_null_type(pl.Series(dtype=shard.stream.schema[name])) for name in wanted]
+@dataclass
+class _Found:
+    """What a pass has seen of some columns."""
+
+    values: dict[str, pl.Series]  # as `_summed_up` gives them
+    censuses: dict[str, Census]  # of those that may be identifiers
+
+
+def _too_many_categories(name: str, limit: int) -> ValueError:
+    return too_small(limit, f"for the categories of {name!r}: raise it, or leave that out with `ignore`")
+
+
+def _find_values(
+    wanted: dict[str, bool], suspects: frozenset[str], target: Target, limit: int, shard: Shard
+) -> _Found:
+    """A suspect whose values are too many to hold gets only its census, as it will probably be left out."""
+    empty = {name: without_null_type(pl.Series(dtype=shard.stream.schema[name])) for name in wanted}
+    found = _Found(empty, {name: census_of(empty[name]) for name in suspects})
     for columns, _, _ in _usable_rows(shard, list(wanted), target):
-        found = list(map(_summed_up, zip(found, columns, strict=True), wanted.values()))
-        sizes = [_BYTES_PER_CATEGORY * len(values) + values.estimated_size() for values in found]
-        if sum(sizes) > limit * _CATEGORIES_FRACTION:
-            name = list(wanted)[int(np.argmax(sizes))]
-            raise too_small(
-                limit, f"for the categories of {name!r}: raise it, or leave that out with `ignore`"
-            )
+        for name, column in zip(wanted, columns, strict=True):
+            if name in found.values:
+                found.values[name] = _summed_up([found.values[name], column], wanted[name])
+            if name in suspects and not (wanted[name] and name in found.values):
+                found.censuses[name] += census_of(column)
+        sizes = {
+            name: _BYTES_PER_CATEGORY * len(values) + values.estimated_size()
+            for name, values in found.values.items()
+        }
+        if sum(sizes.values()) > limit * _CATEGORIES_FRACTION:
+            name = max(sizes, key=sizes.__getitem__)
+            if name not in suspects:
+                raise _too_many_categories(name, limit)
+            found.censuses[name] += census_of(found.values.pop(name))
+    for name in suspects.intersection(found.values):
+        if wanted[name]:
+            found.censuses[name] += census_of(found.values[name])
     return found
 
 
-def find_codings(examples: Examples, target: Target, limit: int) -> Task[list[Coding]]:
-    types = [without_null_type(column).dtype for column in examples.columns]
+def find_codings(examples: Examples, target: Target, limit: int) -> Task[tuple[Examples, list[Coding]]]:
+    """The examples without any identifiers, and a coding for each of their columns."""
+    types = {
+        name: without_null_type(own).dtype for name, own in zip(examples.names, examples.columns, strict=True)
+    }
     wanted = {
         name: examples.is_categorical(index)
         for index, name in enumerate(examples.names)
-        if examples.is_categorical(index) or not types[index].is_float()
+        if examples.is_categorical(index) or not types[name].is_float() or name in examples.suspects
     }
-    rows = int(target.rows.sum())
-    found: dict[str, pl.Series] = {}
+    rows, by_shard = int(target.rows.sum()), []
     if wanted:
-        by_shard = yield Question(partial(_find_values, wanted, target, limit), _NO_PILE, rows)
-        for place, (name, categorical) in enumerate(wanted.items()):
-            found[name] = _summed_up([reply[place] for reply in by_shard], categorical)
+        question = partial(_find_values, wanted, examples.suspects, target, limit)
+        by_shard = yield Question(question, _NO_PILE, rows)
+
+    found: dict[str, pl.Series] = {}
+    identifiers = []
+    for name, categorical in wanted.items():
+        parts = [own.values[name] for own in by_shard if name in own.values]
+        if parts:
+            found[name] = _summed_up(parts, categorical)
+        if name in examples.undeclared_text and parts:
+            warn_of_text(name, found[name].head(GLANCE).to_list())
+        censuses = [own.censuses[name] for own in by_shard if name in examples.suspects]
+        if censuses and is_identifier(name, reduce(add, censuses), rows):
+            identifiers.append(name)
+        elif len(parts) < len(by_shard):
+            raise _too_many_categories(name, limit)
+    examples = examples.without_identifiers(identifiers)
 
     def coding(index: int, name: str) -> Coding:
         if not examples.is_categorical(index):
             extremes: Any = found.get(name, (None, None))
-            extent = extent_of(extremes.cast(types[index])) if is_dated(types[index]) else None
-            return coding_of_numbers(Attribute(name, types[index], extent=extent), *extremes)
+            extent = extent_of(extremes.cast(types[name])) if is_dated(types[name]) else None
+            return coding_of_numbers(Attribute(name, types[name], extent=extent), *extremes)
         values = found[name]
-        if is_text(values.dtype) and len(values) >= identifier_threshold(rows):
+        unchecked = not examples.keep_identifiers and name not in examples.suspects
+        if unchecked and is_text(values.dtype) and len(values) >= least_distinct(rows):
             warn_of_identifier(name)
         attribute = code_attribute(examples, index, values, np.empty(len(values), np.int32))
         return Coding(attribute, max(1, attribute.category_count))
 
-    return [coding(index, name) for index, name in enumerate(examples.names)]
+    return examples, [coding(index, name) for index, name in enumerate(examples.names)]
 
 
 def spill(plan: Plan, seed: int, shard: Shard) -> None:

@@ -96,28 +96,9 @@ def test_rows_without_a_label_are_dropped_with_a_warning():
         assert C45Classifier().fit(more, "play").to_dict() == C45Classifier().fit(WEATHER, "play").to_dict()
 
 
-@pytest.mark.parametrize("ids", [range(100), [f"u{i}" for i in range(100)]])
-def test_identifiers_are_pointed_out(ids):
-    frame = pl.DataFrame({"id": ids, "x": np.linspace(0, 1, 100), "y": [0, 1] * 50})
-    with pytest.warns(UserWarning, match="'id' looks like an identifier"):
-        C45Classifier().fit(frame, "y")
-    C45Classifier(ignore=["id"]).fit(frame, "y")
-
-
-def test_a_target_that_looks_like_a_quantity():
-    frame = pl.select(x=pl.int_range(300) % 7, grams=3000 + pl.int_range(300) % 90 * 25)
-    with pytest.warns(UserWarning, match="'grams' has 90 different numbers in 300 rows"):
-        C45Classifier().fit(frame, "grams")
-
-
 def test_a_list_of_paths():
     with pytest.raises(ValueError, match="give a glob"):
         C45Classifier().fit(["a.parquet", "b.parquet"], "y")
-
-
-def test_a_target_that_is_left_among_the_columns_is_named():
-    with pytest.warns(UserWarning, match="'play' is also a column of X"):
-        C45Classifier().fit(WEATHER, WEATHER["play"])
 
 
 def test_a_dictionary_is_not_a_table():

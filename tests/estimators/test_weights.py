@@ -5,10 +5,17 @@ import json
 import numpy as np
 import polars as pl
 import pytest
-from sklearn.ensemble import AdaBoostClassifier
+from sklearn.ensemble import AdaBoostClassifier, VotingClassifier
 from sklearn.model_selection import TimeSeriesSplit, cross_val_score
 
-from c45_polars import C45Classifier, C50Classifier, ID3Classifier, load
+from c45_polars import (
+    C45Classifier,
+    C45RulesClassifier,
+    C50Classifier,
+    ID3Classifier,
+    ScorecardClassifier,
+    load,
+)
 from tables import random_table, textbook
 
 
@@ -72,3 +79,45 @@ def test_shares_cross_validate_as_rows_do(c45):
     )
     for figure in ("error_rate", "mean_size"):
         assert shared["cross_validation"][figure] == pytest.approx(plain["cross_validation"][figure])
+
+
+def rare_events():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=2000).round(1)
+    return pl.DataFrame({"x": x, "y": rng.random(2000) < 1 / (1 + np.exp(3 - 1.5 * x))})
+
+
+@pytest.mark.parametrize("kind", [C45Classifier, C45RulesClassifier, C50Classifier, ScorecardClassifier])
+def test_cases_are_real_under_class_weight(kind):
+    table = rare_events()
+    model = kind(class_weight="balanced").fit(table, "y")
+    stored, counted = model.rules(), model.rules(table)
+    for column in ("cases", "errors"):
+        np.testing.assert_allclose(stored[column], counted[column], atol=1e-9)
+    large = stored["cases"] > 20
+    np.testing.assert_allclose(stored["lift"].filter(large), counted["lift"].filter(large), rtol=0.1)
+    cases = round(stored["cases"][0])
+    for text in (model.to_text(), model.to_dot()):
+        assert f"({cases}" in text or f"{cases:,} " in text
+
+
+@pytest.mark.parametrize("how", [{}, {"memory_limit": "50MB"}])
+def test_a_weighted_model_knows_its_training_table(how):
+    table = rare_events().with_columns(w=np.arange(2000) % 4 / 2)
+    model = C45Classifier(pruning=None, normalize_weights=True).fit(table, "y", "w", **how)
+    for same in (table, table.drop("w")):
+        assert "which flatter the model" in model.to_html(same)
+    assert f"Measured on {table['w'][:1000].sum():,.0f} cases" in model.to_html(table[:1000])
+
+
+@pytest.mark.parametrize("preference", [{"costs": {("yes", "no"): 5}}, {"class_weight": {"yes": 5}}])
+def test_a_wrapper_that_recodes_the_labels(preference):
+    weather = textbook("weather")
+    with pytest.raises(ValueError, match=r"names the label 'yes'.*VotingClassifier.*recodes the labels"):
+        VotingClassifier([("own", C45Classifier(**preference))]).fit(weather.drop("play"), weather["play"])
+
+
+def test_a_wrapper_that_recodes_numbers():
+    wrapper = VotingClassifier([("own", C45Classifier(costs={(4, 2): 5}))])
+    with pytest.warns(UserWarning, match="recodes the labels as 0, 1"):
+        wrapper.fit(np.arange(8.0)[:, None], [2] * 4 + [4] * 4)

@@ -84,7 +84,9 @@ def test_refusals(estimator, arguments, limit, message, scratch):
 
 def test_warnings_are_those_of_a_fit_in_memory():
     frame = FRAME.with_columns(id=pl.int_range(3000).cast(pl.String), w=100)
-    with pytest.warns(UserWarning, match="'id' looks like an identifier|the weights average 100") as found:
+    with pytest.warns(
+        UserWarning, match="'id' is left out as an identifier|the weights average 100"
+    ) as found:
         C45Classifier().fit(frame, "y", "w", memory_limit="100MB")
     assert len(found) == 2
 

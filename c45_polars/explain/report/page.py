@@ -16,7 +16,7 @@ from c45_polars.explain.report.findings import Findings
 from c45_polars.explain.report.outline import Branch, outline
 from c45_polars.explain.svg import MOST_TRIALS, svg
 from c45_polars.explain.tables import listed_part, listed_text, rules_table, top_groups
-from c45_polars.explain.text import kind_text, remarks
+from c45_polars.explain.text import kind_text, left_out, remarks
 from c45_polars.model.interest import class_of_interest, shown_class
 from c45_polars.model.model import Member, Model
 from c45_polars.model.scorecard import POINTS_TO_DOUBLE, Scorecard
@@ -213,7 +213,7 @@ def report(
         "trials": len(model.members),
         "member_word": model.member_word,
         "listed_part": listed_text(model),
-        "remarks": list(remarks(model)),
+        "remarks": [*left_out(model), *remarks(model)],
         "learner": learner,
         "tested_columns": len(model.tested),
         "columns": len(model.attributes),

@@ -57,7 +57,12 @@ def _write_column(name: str, dtype: pl.DataType, values: pl.Series | None) -> di
 
 
 def _write_attribute(attribute: Attribute) -> dict[str, Any]:
-    optional = {"ordered": attribute.ordered, "spelling": attribute.spelling, "extent": attribute.extent}
+    optional: dict[str, Any] = {
+        "ordered": attribute.ordered,
+        "spelling": attribute.spelling,
+        "extent": attribute.extent,
+    }
+    optional["null_values"] = [to_json_number(value) for value in attribute.null_values]
     column = _write_column(attribute.name, attribute.dtype, attribute.categories)
     return column | {key: value for key, value in optional.items() if value}
 
@@ -78,9 +83,15 @@ def _read_column(data: Any) -> Attribute:
     pl.Series(dtype=dtype)  # Polars checks the time zone and the scale
     ordered = of_type(data.get("ordered", False), bool, "ordered")
     spelling = of_type(data.get("spelling", ""), str, "spelling") or None
+    null_values = tuple(
+        of_type(value, str, "null_values") if kind == "String" else from_json_number(value)
+        for value in of_type(data.get("null_values", []), list, "null_values")
+    )
     if "categories" not in data:
         expect(kind not in ("String", "Boolean") and not ordered, f"column {name!r} has no categories")
-        return Attribute(name, dtype, spelling=spelling, extent=_read_extent(data, dtype))
+        return Attribute(
+            name, dtype, spelling=spelling, extent=_read_extent(data, dtype), null_values=null_values
+        )
     values = of_type(data["categories"], list, "categories")
     values = [float(from_json_number(value)) for value in values] if dtype.is_float() else values
     plain = {"String": str, "Boolean": bool}.get(kind, float if dtype.is_float() else int)
@@ -89,7 +100,7 @@ def _read_column(data: Any) -> Attribute:
     )
     categories = from_stored(values, dtype)
     expect(categories.drop_nulls().n_unique() == len(values), f"column {name!r} repeats a category")
-    return Attribute(name, dtype, categories, ordered, spelling)
+    return Attribute(name, dtype, categories, ordered, spelling, null_values=null_values)
 
 
 def _write_member(member: Member) -> dict[str, Any]:
@@ -115,6 +126,9 @@ def model_text(model: Model, learner: str, parameters: dict[str, Any]) -> str:
         "costs": None if model.costs is None else model.costs.ravel().tolist(),
         "winnowed": model.winnowed,
         "stopped": model.stopped,
+        "identifiers": model.identifiers,
+        "class_rows": None if model.class_rows is None else model.class_rows.tolist(),
+        "weight_name": model.weight_name,
         "combination": model.combination.value,
         "members": [_write_member(member) for member in model.members],
     }
@@ -197,6 +211,11 @@ def _model(content: dict[str, Any]) -> Model:
         winnowed=winnowed,
         stopped=stopped,
         given_weights=given_weights,
+        identifiers=tuple(of_type(name, str, "identifiers") for name in content.get("identifiers", [])),
+        class_rows=None
+        if content.get("class_rows") is None
+        else weights(content, "class_rows", len(classes)),
+        weight_name=content.get("weight_name") and of_type(content["weight_name"], str, "weight_name"),
         cutoff=_read_cutoff(content.get("cutoff"), len(classes)),
         forest=content.get("forest") is not None,
         oob_score=_read_oob_score(content.get("forest")),

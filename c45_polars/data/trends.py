@@ -1,0 +1,73 @@
+"""Checks of how each lowered column relates to the classes."""
+
+import numpy as np
+
+from c45_kernels.layout import Array
+from c45_polars.data.doubts import GLANCE, warn_of_contrary_trend, warn_of_telltale
+from c45_polars.data.examples import Examples
+from c45_polars.data.lowering import Table
+
+_FEWEST_ROWS = 100  # in a smaller table, one column may well decide by chance or by design
+_FEW_VALUES = 32  # a target that was recoded has no more than this, or than twice the classes
+_ROWS_PER_VALUE = 10
+_CLEAR_TREND = 4  # standard errors
+_TREND_ROWS = 50_000  # that a trend is judged on
+
+
+def _decides(codes: Array, labels: Array) -> bool:
+    """Whether all the rows with one value have one class."""
+    label_of_code = np.zeros(codes.max() + 1, labels.dtype)
+    label_of_code[codes] = labels
+    return bool((label_of_code[codes] == labels).all())
+
+
+def _one_cut_decides(codes: Array, labels: Array) -> bool:
+    first, second = codes[labels == 0], codes[labels == 1]
+    return bool(first.max() < second.min() or second.max() < first.min())
+
+
+def check_telltales(table: Table, examples: Examples) -> None:
+    """Warn of a column that is the target in another form."""
+    rows, labels, classes = len(table.labels), table.labels, len(table.classes)
+    if rows < _FEWEST_ROWS or classes < 2 or len(table.codes) < 2:
+        return
+    rarest = np.flatnonzero(labels == examples.given_totals.argmin())[:GLANCE]
+    commonest = np.flatnonzero(labels == classes - 1 - examples.given_totals[::-1].argmax())[:GLANCE]
+    some, others = table.codes[:, rarest], table.codes[:, commonest]
+
+    # No value of a telltale is shared by these two classes, and that rules out nearly every column at once.
+    few_values = table.value_counts <= min(max(_FEW_VALUES, 2 * classes), rows / _ROWS_PER_VALUE)
+    apart = (others != some[:, :1]).all(axis=1) & (some != others[:, :1]).all(axis=1)
+    by_value = few_values & apart
+    by_cut = (some.max(axis=1) < others.min(axis=1)) | (others.max(axis=1) < some.min(axis=1))
+    # Labels that come apart from a table with names were often made by cutting one of its columns.
+    by_cut &= classes == 2 and examples.named and not examples.target_is_column
+    for index in np.flatnonzero(by_value | by_cut):
+        name, codes = examples.names[index], table.codes[index]
+        if name == examples.target:  # that has its own warning
+            continue
+        if (by_value[index] and _decides(codes, labels)) or (
+            by_cut[index] and _one_cut_decides(codes, labels)
+        ):
+            warn_of_telltale(name, examples.target)
+
+
+def _trend(codes: Array, labels: Array, weights: Array) -> float:
+    """How surely class 1 gains as the codes rise, in standard errors."""
+    known = codes > 0
+    if known.sum() < 2:
+        return 0.0
+    (spread, shared), (_, label_spread) = np.cov(codes[known], labels[known], aweights=weights[known], ddof=0)
+    if not spread * label_spread > 0:
+        return 0.0
+    return float(shared / np.sqrt(spread * label_spread) * np.sqrt(weights[known].sum()))
+
+
+def check_directions(table: Table, directions: Array) -> None:
+    """Warn of a `monotonic` column that the table shows to run the other way."""
+    some = slice(None, None, 1 + len(table.labels) // _TREND_ROWS)
+    for index in np.flatnonzero(directions):
+        trend = _trend(table.codes[index, some], table.labels[some], table.weights[some])
+        if trend * directions[index] < -_CLEAR_TREND:
+            favoured = 1 if directions[index] > 0 else 0
+            warn_of_contrary_trend(table.attributes[index].name, table.classes[favoured])
