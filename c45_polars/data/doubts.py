@@ -29,6 +29,7 @@ _DATE = re.compile(
 )
 _NUMBER = re.compile(r"[-+(]?[$€£¥]? ?-?(\d[\d,. ']*|\.\d+)(e[-+]?\d+)? ?[%$€£¥]?\)?", re.IGNORECASE)
 _LEADING_ZERO = re.compile(r"0\d+")
+_MOST_NUMBERED = 20  # distinct whole numbers, up to which they may well name categories
 _LEAST_CODE = 4  # digits: numbers that all have the same length from here, such as postcodes, are codes
 
 
@@ -68,6 +69,8 @@ def warn_of_quantity(target: str, classes: pl.Series, weights: Array, rows: int)
 def _are_codes(texts: list[str]) -> bool:
     if not all(map(str.isdigit, texts)):
         return False
+    if len(texts) <= _MOST_NUMBERED:
+        return True
     lengths = set(map(len, texts))
     return any(map(_LEADING_ZERO.fullmatch, texts)) or (len(lengths) == 1 and min(lengths) >= _LEAST_CODE)
 

@@ -11,7 +11,7 @@ import polars as pl
 from c45_kernels.layout import Array
 from c45_polars.data import doubts
 from c45_polars.data.formats.cells import Cells
-from c45_polars.data.identifiers import census_of, is_identifier, may_be_identifier
+from c45_polars.data.identifiers import census_of, is_identifier, may_be_identifier, says_identifier
 from c45_polars.data.schema import is_text, kind_of, require_columns
 from c45_polars.data.sources import Source
 from c45_polars.data.target import (
@@ -214,6 +214,7 @@ def read_examples(
     }
     suspects = (name for name, dtype in types.items() if may_be_identifier(name, dtype, source.names))
     texts = (name for name, dtype in types.items() if is_text(dtype) and dtype != pl.Enum)
+    texts = (name for name in texts if not says_identifier(name, source.names))
     examples = Examples(
         inputs=inputs,
         named=source.named,

@@ -60,7 +60,7 @@ def census_of(values: pl.Series) -> Census:
     return Census(hashes, (values.min(), values.max()), bool((values == values.floor()).all()))
 
 
-def _says_identifier(name: str, names: list[str]) -> bool:
+def says_identifier(name: str, names: list[str]) -> bool:
     """As `CustomerID` and `row_no` do. So does a first column with no heading, as R and pandas write it."""
     if name == "column_0":
         return "column_1" not in names
@@ -71,7 +71,7 @@ def may_be_identifier(name: str, dtype: pl.DataType, names: list[str]) -> bool:
     """Text that is not an Enum, or numbers whose name says so. `names` are those of the whole table."""
     if is_text(dtype):
         return dtype != pl.Enum
-    return dtype.is_numeric() and _says_identifier(name, names)
+    return dtype.is_numeric() and says_identifier(name, names)
 
 
 def least_distinct(rows: int) -> float:

@@ -49,6 +49,8 @@ def _overview(model: Model, learner: str, weighted: bool, interest: int | None) 
     rows.append(["Learner", learner])
     if weighted:
         rows.append(["Note", "Cases and rates are weighted by class_weight, so they are not the table's own"])
+    elif model.recounted:
+        rows.append(["Note", "The answers follow class_weight, but the cases and rates are the table's own"])
     return _Section("Model", [*rows, *(["Note", remark] for remark in (*left_out(model), *remarks(model)))])
 
 

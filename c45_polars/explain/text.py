@@ -111,8 +111,6 @@ def text_lines(model: Model, interest: int | None = None) -> Iterator[str]:
     model = model.unweighted()
     for remark in remarks(model):
         yield from (remark, "")
-    if model.recounted:
-        yield from ("The answers follow class_weight, but the cases are the table's own", "")
     for trial, member in enumerate(model.members):
         if trial > 0:
             yield ""

@@ -92,7 +92,8 @@ def test_one_column_gives_isotonic_regression_and_equal_leaves_merge():
 
 def test_a_constraint_against_the_data_leaves_one_leaf():
     frame = pl.DataFrame({"x": list(range(10)) * 10, "y": [x < 4 for x in range(10)] * 10})
-    assert C45Classifier(monotonic={"x": True}).fit(frame, "y").size_ == 1
+    with pytest.warns(UserWarning, match="never gets less likely as 'x' rises"):
+        assert C45Classifier(monotonic={"x": True}).fit(frame, "y").size_ == 1
     assert C45Classifier(monotonic={"x": False}).fit(frame, "y").size_ == 2
 
 

@@ -113,6 +113,7 @@ def test_memory_follows_the_cases_and_not_the_leaves_times_the_classes(tmp_path)
     C45Classifier(laplace=True).fit(table, "y").save(tmp_path / "m.json")
     content = json.loads((tmp_path / "m.json").read_text())
     content["target"]["categories"], content["class_weights"] = list(range(classes)), [10] * classes
+    del content["class_rows"]
     content["attributes"][0]["categories"] = [f"v{code}" for code in range(leaves)]
     content["members"][0] |= {
         "test": ["each"] + ["leaf"] * leaves,

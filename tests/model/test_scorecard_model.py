@@ -41,7 +41,7 @@ Total          -55    -50    -45    -40    -35    -30    -25    -20    -15
 Probability  12.9%  15.0%  17.4%  20.0%  22.9%  26.1%  29.6%  33.3%  37.3%
 
 Probability = 1 / (1 + 2^(-total / 20)), so 20 points double the odds.
-The prediction is yes from a total of +1 up.
+The prediction is yes from a total of +1 up. No training case reaches that: set a cutoff.
 
 In these columns, any other category counts as unknown:
   town: Ayr, Bath, Cork, a&b"""
@@ -142,6 +142,7 @@ def test_a_damaged_file_is_refused(edit, message, tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning")
+@pytest.mark.filterwarnings("ignore:this scorecard predicts")
 @pytest.mark.parametrize("seed", range(12))
 def test_a_pmml_evaluator_agrees_even_on_unknown_values(seed):
     from pypmml import Model
