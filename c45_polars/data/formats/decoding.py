@@ -47,33 +47,36 @@ def _read_bytes(path: Path) -> bytes:
     return content.getvalue()
 
 
-def _detect_encoding(path: Path, raw: bytes, notes: list[str]) -> str:
-    from charset_normalizer import from_bytes
+def _decoded(path: Path, raw: bytes, notes: list[str]) -> str:
+    from bs4 import UnicodeDammit
 
-    match = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
-    if match is None:
+    found = UnicodeDammit(raw, user_encodings=["utf-8", "windows-1252"])
+    if found.unicode_markup is None or (found.unicode_markup and found.contains_replacement_characters):
         raise ValueError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252: set {option('encoding')}")
-    if match.encoding == "cp1252":
+    encoding = str(found.original_encoding)
+    if not encoding.startswith("utf"):
         warnings.warn(
-            f"{path} is not UTF-8, so it is read as Windows-1252 (cp1252). Set {option('encoding')} "
+            f"{path} is not UTF-8, so it is read as {encoding.capitalize()}. Set {option('encoding')} "
             "to confirm that, or to another code page if letters come out wrong",
             stacklevel=2,
         )
-    elif match.encoding == "utf_16":
-        notes.append("encoding utf_16")
-    return match.encoding
+    elif encoding != "utf-8":
+        notes.append(f"encoding {encoding}")
+    return found.unicode_markup
 
 
 def read_utf8(path: Path, encoding: str | None, notes: list[str]) -> bytes:
     """The text in UTF-8, with a line feed for every line end."""
     data = _read_bytes(path)
-    if encoding is None and not data.isascii():
-        encoding = _detect_encoding(path, data, notes)
-    if encoding is not None:
-        try:
-            data = data.decode(encoding).encode().removeprefix(codecs.BOM_UTF8)
-        except (LookupError, UnicodeError) as error:
-            raise ValueError(f"cannot read {path} as {encoding}: {error}") from error
+    if not data:
+        return data
+    try:
+        text = _decoded(path, data, notes) if encoding is None else data.decode(encoding)
+        del data  # so that at most two copies are held
+        data = text.encode().removeprefix(codecs.BOM_UTF8)
+        del text
+    except (LookupError, UnicodeError) as error:
+        raise ValueError(f"cannot read {path} as {encoding}: {error}") from error
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if b"\0" in data:
