@@ -29,6 +29,7 @@ READING: Flags = {
     },
     "numeric": COLUMNS.flag_settings | {"help": "read this column as numbers, even 007; repeatable"},
     "has_header": SWITCH.flag_settings | {"help": "whether the first row names the columns"},
+    "skip_rows": {"type": int, "metavar": "N", "help": "rows to drop under the header, such as units"},
     "encoding": {"metavar": "NAME", "help": "such as cp1250"},
     "sheet_name": {"metavar": "NAME", "help": "of a workbook (the first visible)"},
     "date_format": {"metavar": "FORMAT", "help": "such as %%d/%%m/%%Y"},

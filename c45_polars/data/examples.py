@@ -11,7 +11,7 @@ import polars as pl
 
 from c45_kernels.layout import Array
 from c45_polars.data.schema import is_text, kind_of, require_columns
-from c45_polars.data.sources import Source
+from c45_polars.data.sources import AsRead, Source
 from c45_polars.data.target import (
     MOST_WEIGHT,
     are_shares,
@@ -58,7 +58,7 @@ class Examples:
     target: str
     categorical: frozenset[str]
     ordered: Mapping[str, Sequence[Any]]  # no levels: as the Enum declares
-    spellings: Mapping[str, str]
+    as_read: Mapping[str, AsRead]
     labels: Array  # uint16
     classes: pl.Series
     declared_classes: int
@@ -137,11 +137,13 @@ def _categorical_names(source: Source, names: list[str], roles: Roles) -> frozen
 
 def _ordered_levels(source: Source, roles: Roles) -> dict[str, Sequence[Any]]:
     """As `Examples.ordered`. The caller's levels replace the source's."""
-    levels: dict[str, Sequence[Any]] = dict.fromkeys(source.ordered, ())
+    levels: dict[str, Sequence[Any]] = {
+        n: own for n, own in source.ordered.items() if n not in (roles.categorical or ())
+    }
     if isinstance(roles.ordered, Mapping):
         levels.update(roles.ordered)
     else:
-        levels.update(dict.fromkeys(roles.ordered or (), ()))
+        levels.update({name: source.ordered.get(name, ()) for name in roles.ordered or ()})
     return levels
 
 
@@ -195,7 +197,7 @@ def read_examples(
         target=target,
         categorical=_categorical_names(source, names, roles),
         ordered=_ordered_levels(source, roles),
-        spellings=source.spellings,
+        as_read=source.as_read(names, columns),
         labels=codes,
         classes=classes,
         declared_classes=declared,

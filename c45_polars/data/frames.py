@@ -1,6 +1,8 @@
 """Columns from pandas, SciPy, Arrow, NumPy and lists."""
 
+import dataclasses
 import sys
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -53,6 +55,34 @@ def _named_bands(values: Any) -> Any:
     """As categories in their own order."""
     bands = sys.modules["pandas"].Categorical(values)
     return bands.rename_categories([_band_name(band) for band in bands.categories])
+
+
+def ordered_levels(dtype: Any) -> Sequence[Any] | None:
+    """Those of an ordered pandas category, lowest first; empty if `as_series` makes it an Enum."""
+    if not (is_pandas(dtype, "CategoricalDtype") and dtype.ordered and len(dtype.categories)):
+        return None
+    is_enum = dtype.categories.inferred_type in ("string", "interval", "period")
+    return () if is_enum else dtype.categories.tolist()
+
+
+def is_record(row: Any) -> bool:
+    return isinstance(row, Mapping) or dataclasses.is_dataclass(row)
+
+
+def from_records(rows: Sequence[Any]) -> pl.DataFrame:
+    """From dictionaries or dataclasses. What one of them lacks is unknown."""
+    records = []
+    for number, row in enumerate(rows):
+        if not is_record(row):
+            raise ValueError(f"X is a list of records, but row {number} is a {type(row).__name__}")
+        fields = (
+            row
+            if isinstance(row, Mapping)
+            else {f.name: getattr(row, f.name) for f in dataclasses.fields(row)}
+        )
+        records.append({str(name): value for name, value in fields.items()})
+    names = dict.fromkeys(name for record in records for name in record)
+    return pl.DataFrame({name: as_series([record.get(name) for record in records], name) for name in names})
 
 
 def as_series(values: Any, name: str) -> pl.Series:

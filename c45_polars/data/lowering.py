@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -73,7 +73,7 @@ def lower(examples: Examples, team: Team) -> tuple[Table, Array]:
         else:
             attribute = Attribute(examples.names[index], series.dtype, extent=extent_of(series))
             ranked = rank_numbers(series, codes[index], lists[index])
-        return replace(attribute, spelling=examples.spellings.get(attribute.name)), ranked
+        return examples.as_read[attribute.name].given_to(attribute), ranked
 
     if len(examples.labels) >= _LEAST_SHARED_ROWS:
         lowered = team.map(lower_column, range(len(examples.columns)))

@@ -10,8 +10,9 @@ import polars as pl
 
 from c45_kernels.layout import Array
 from c45_polars.data.columns import ALL_KNOWN, NUMPY_TYPES, buffers, number_categories
+from c45_polars.data.formats.markers import without_markers, without_values
 from c45_polars.data.precision import applied, category_forms, is_narrow
-from c45_polars.data.schema import Attribute, Number, kind_of, stored, unit_of
+from c45_polars.data.schema import Attribute, Number, is_text, kind_of, stored, unit_of
 
 UNSEEN = -1
 _FEW_ROWS = 64  # up to here, reading a list in Python beats the set-up of the fast way
@@ -24,6 +25,14 @@ def _keys(series: pl.Series) -> list[Any]:
         return series.to_list()
     unit = int(unit_of(series.dtype))
     return [None if value is None else value * unit for value in stored(series)]
+
+
+def as_flags(series: pl.Series, dtype: pl.DataType) -> pl.Series:
+    """Booleans in place of 1 and 0, if `dtype` is Boolean and the column holds nothing else."""
+    if dtype != pl.Boolean or not series.dtype.is_numeric():
+        return series
+    numbers = series.cast(pl.Float64).fill_nan(None)
+    return numbers == 1 if numbers.is_in([0.0, 1.0]).all() else series
 
 
 def goes_by_rank(attribute: Attribute, thresholds: Sequence[Number]) -> bool:
@@ -54,7 +63,31 @@ class Matcher:
         assert self.attribute.categories is not None
         if is_narrow(self.attribute.dtype):
             return {None: 0, **dict(category_forms(self.attribute))}
-        return {key: code for code, key in enumerate(_keys(self.attribute.categories), 1)} | {None: 0}
+        unknown = [None, *(self.attribute.null_values if is_text(self.attribute.dtype) else ())]
+        codes = {key: code for code, key in enumerate(_keys(self.attribute.categories), 1)}
+        return codes | dict.fromkeys(unknown, 0)
+
+    @cached_property
+    def _is_flag(self) -> bool:
+        """Whether it was learned as numbers, but its tests only tell 1 from 0."""
+        if self.kind != "numbers" or self.attribute.dtype.is_decimal():
+            return False
+        if self.attribute.categories is not None:
+            return set(self.attribute.values) <= {0, 1}
+        return all(0 <= threshold < 1 for threshold in self._thresholds)
+
+    def as_learned(self, series: pl.Series) -> pl.Series:
+        """For `read`: with flags of the type that was learned, and null for numbers that mean unknown."""
+        attribute, dtype = self.attribute, series.dtype
+        if self.kind == "true or false":
+            if attribute.markers and dtype.is_numeric():
+                series = without_markers(series, attribute.markers)
+            return as_flags(series, attribute.dtype)
+        if isinstance(dtype, pl.Boolean) and self._is_flag:
+            return series.cast(attribute.dtype)
+        if attribute.null_values and self.kind != "text" and kind_of(dtype, attribute.name) == self.kind:
+            return without_values(series, attribute.null_values, attribute.dtype)
+        return series
 
     def comparable(self, thresholds: Array) -> Array:
         """The floats to compare `read`'s values with. Integers too large for a float go by their rank."""

@@ -18,6 +18,7 @@ def read_table(
     decimal_comma: bool | None = None,
     null_values: str | Sequence[str] | None = None,
     has_header: bool | None = None,
+    skip_rows: int | None = None,
     encoding: str | None = None,
     sheet_name: str | None = None,
     date_format: str | None = None,
@@ -32,13 +33,15 @@ def read_table(
     path : str or path-like
         A file, or a folder or glob of Parquet files.
     separator : str, default=None
-        The character between cells.
+        The character between cells; " " for any run of spaces and tabs.
     decimal_comma : bool, default=None
         Whether 1,234 is a little over one.
     null_values : str or list of str, default=None
         Cells that mean unknown, in place of "?" and "NA". An empty cell always does.
     has_header : bool, default=None
         Whether the first row names the columns.
+    skip_rows : int, default=None
+        Rows to drop under the header, such as a row of units. 0 keeps a row that looks like one.
     encoding : str, default=None
         Such as "cp1250".
     sheet_name : str, default=None
@@ -77,6 +80,7 @@ def read_table(
         decimal_comma=decimal_comma,
         null_values=null_values,
         has_header=has_header,
+        skip_rows=skip_rows,
         encoding=encoding,
         sheet_name=sheet_name,
         date_format=date_format,
@@ -84,6 +88,7 @@ def read_table(
     )
     source = open_source(os.fspath(path), reading)
     require_columns(types, source.names, "in schema_overrides,")
+    types = {name: pl.Enum(levels) for name, levels in source.ordered.items() if levels} | types
     columns = zip(source.names, source.read(source.names)[0], strict=True)
     with reporting(source.what):
         return pl.DataFrame({name: column.cast(types.get(name, column.dtype)) for name, column in columns})

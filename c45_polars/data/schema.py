@@ -114,6 +114,7 @@ class Attribute:
     spelling: str | None = None  # its date format or decimal mark in the training file
     extent: tuple[int, int] | None = None  # of dates that are cut: the first and last in training, as stored
     null_values: tuple[Any, ...] = ()  # what training took as unknown besides null, such as -9; as stored
+    markers: tuple[str, ...] = ()  # the `null_values` that its training file was read with, as written
 
     @cached_property
     def values(self) -> list[Any]:

@@ -1,13 +1,15 @@
 """Reading a table a batch of rows at a time."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import groupby
 
 import numpy as np
 import polars as pl
 
 from c45_polars.data.formats.dataset import Dataset
+from c45_polars.data.formats.markers import without_markers
 from c45_polars.data.formats.stored import StoredFile
 from c45_polars.data.sources import Source, reporting
 
@@ -27,11 +29,22 @@ class Stream:
     """Parquet row groups, whole files or a query. Arrow reads the groups: Polars would hold them whole."""
 
     what: str
-    schema: pl.Schema
+    stored: pl.Schema
     groups: Sequence[RowGroup] = ()
     query: pl.LazyFrame | None = None
     first_row: int = 0
     whole_files: Sequence[StoredFile] = ()
+    markers: Mapping[str, Sequence[str]] = field(default_factory=dict)  # as `Source.markers`
+
+    @cached_property
+    def schema(self) -> pl.Schema:
+        """Of the batches, in which an Enum has lost any level that is a marker."""
+        marked = {
+            n: without_markers(pl.Series(dtype=self.stored[n]), own)
+            for n, own in self.markers.items()
+            if n in self.stored
+        }
+        return pl.Schema({**self.stored, **{name: column.dtype for name, column in marked.items()}})
 
     @property
     def rows(self) -> int:
@@ -57,15 +70,15 @@ class Stream:
     def batches(self, names: Sequence[str], rows: int) -> Iterator[dict[str, pl.Series]]:
         """These columns, about `rows` at a time. As from `Source.read`, the series have no names."""
         for frame in self._frames(list(dict.fromkeys(names)), rows):
-            yield {name: frame.get_column(name).alias("") for name in names}
+            yield {n: without_markers(frame.get_column(n).alias(""), self.markers.get(n, ())) for n in names}
 
     def _frames(self, names: list[str], rows: int) -> Iterator[pl.DataFrame]:
         if self.query is not None:
-            places = {name: place for place, name in enumerate(self.schema)}
+            places = {name: place for place, name in enumerate(self.stored)}
             with reporting(self.what):
                 query = self.query.select(pl.nth([places[name] for name in names]))
                 yield from query.collect_batches(chunk_size=rows)
-        schema = {name: self.schema[name] for name in names}
+        schema = {name: self.stored[name] for name in names}
         for file in self.whole_files:
             with reporting(file.path, OSError):
                 yield from file.frames(schema, rows)
@@ -83,18 +96,18 @@ def open_stream(source: Source) -> Stream:
     """`source` is one that `can_stream`."""
     if not isinstance(source.table, Dataset):
         query = source.table.lazy()
-        return Stream(source.what, query.collect_schema(), query=query)
+        return Stream(source.what, query.collect_schema(), query=query, markers=source.markers)
     files, schema = source.table.files, source.table.schema
     source.table.require_agreement(schema)
     if any(file.group_rows is None for file in files):
-        return Stream(source.what, schema, whole_files=files)
+        return Stream(source.what, schema, whole_files=files, markers=source.markers)
     groups = [
         RowGroup(file, number, rows)
         for file in files
         for number, rows in enumerate(file.group_rows or ())
         if rows
     ]
-    return Stream(source.what, schema, groups)
+    return Stream(source.what, schema, groups, markers=source.markers)
 
 
 def in_batches(source: Source, names: Sequence[str], width: int = 0) -> Iterator[Source]:
@@ -105,7 +118,7 @@ def in_batches(source: Source, names: Sequence[str], width: int = 0) -> Iterator
     if not isinstance(source.table, Dataset | pl.LazyFrame):
         yield source
         return
-    stream = open_stream(source)
+    stream = replace(open_stream(source), markers={})  # each part applies them as it is read
     names = list(dict.fromkeys(names)) or source.names[:1]  # some column must show the number of rows
     batch = None
     for batch in stream.batches(names, max(_LEAST_BATCH_ROWS, _BATCH_CELLS // (len(names) + width))):

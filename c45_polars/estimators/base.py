@@ -112,7 +112,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         2
         """
         recipe = self._recipe()
-        source = _open_for(recipe.roles, X)
+        source = _open_for(recipe.roles, X, n_jobs=self.n_jobs)
         source, sample_weight = with_declared_weights(source, y, sample_weight, recipe.roles.ignore)
         if memory_limit is None and client is None:
             return self._adopt(fit_model(read_examples(source, y, sample_weight, recipe.roles), recipe))
@@ -170,7 +170,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return self._fitted.importances()
 
     def _training_source(self, X: Any, **reading: Any) -> Source:
-        return _open_for(self._recipe().roles, X, **reading)
+        return _open_for(self._recipe().roles, X, n_jobs=self.n_jobs, **reading)
 
     def predict(self, X: Any) -> Array:
         """Predict each row's label.

@@ -64,6 +64,7 @@ class Predictor:
         """`names` has the source's column for each tested attribute."""
         matchers = list(self.matchers.values())
         series, rows = source.read(names)
+        series = [matcher.as_learned(own) for matcher, own in zip(matchers, series, strict=True)]
         threads = thread_count(n_jobs, rows * len(names) * len(self.visitors) // _EASE)
         with Team(threads) as team:
             columns = team.map(lambda place: matchers[place].read(series[place]), range(len(names)))

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from c45_kernels.layout import Array
-from c45_polars.data.formats.options import Reading
+from c45_polars.data.matching import as_flags
+from c45_polars.data.remembered import reading_for, with_unknown_labels
 from c45_polars.data.schema import kind_of
 from c45_polars.data.sources import Source, open_source
 from c45_polars.data.stream import in_batches
@@ -42,12 +43,10 @@ class Scorer:
         if not isinstance(table, str | os.PathLike):
             return open_source(table)
         model = self.model
-        types = {attribute.name: attribute.dtype for attribute in model.attributes}
-        types[target or model.target] = model.classes.dtype
-        spellings = {
-            attribute.name: attribute.spelling for attribute in model.attributes if attribute.spelling
-        }
-        return open_source(table, Reading(types=types, spellings=spellings, **reading))
+        target = target or model.target
+        return open_source(
+            table, reading_for(model.attributes, target, model.classes, n_jobs=self.n_jobs, **reading)
+        )
 
     def _by_name(self, source: Source) -> bool:
         """Whether columns match by name. If either side has none, they go by position."""
@@ -79,10 +78,12 @@ class Scorer:
     ) -> Iterator[LabelledRows]:
         """The rows that have a label: a batch at a time, or as one part."""
         model = self.model
+        source = with_unknown_labels(source, y, model.attributes)
         taken = case_columns(source, y, sample_weight)
         names = self.columns(source, taken)
         parts = in_batches(source, [*names, *taken], len(model.labels)) if batched else [source]
         for columns, labels, weights in cases_of(parts, names, y, sample_weight):
+            labels = as_flags(labels, model.classes.dtype)
             expected = kind_of(model.classes.dtype, model.target)
             found = kind_of(labels.dtype, target_name(y))
             if found != expected:

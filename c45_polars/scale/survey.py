@@ -173,7 +173,8 @@ def find_codings(examples: Examples, target: Target, limit: int) -> Task[list[Co
         attribute = code_attribute(examples, index, values, np.empty(len(values), np.int32))
         return Coding(attribute, max(1, attribute.category_count))
 
-    return [coding(index, name) for index, name in enumerate(examples.names)]
+    codings = [coding(index, name) for index, name in enumerate(examples.names)]
+    return [replace(c, attribute=examples.as_read[c.attribute.name].given_to(c.attribute)) for c in codings]
 
 
 def spill(plan: Plan, seed: int, shard: Shard) -> None:

@@ -4,12 +4,13 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import polars as pl
 import pyarrow as pa
 
-from c45_polars.data.formats import dates, numbers
+from c45_polars.data.formats import dates, durations, numbers
+from c45_polars.data.formats.markers import values_of, without_markers
 from c45_polars.data.formats.options import Reading, option
 from c45_polars.data.schema import is_text, require_columns
 
@@ -17,6 +18,7 @@ _SAMPLE = 200  # cells that decide which types are worth trying on a whole colum
 _MANY_NUMBERS = 8  # distinct; with fewer, a word among them may well be a category, as in 2, 4, more
 _MOSTLY = 0.8  # with this share of numbers or dates, the rest of a column is a mistake
 _SLICE_ROWS = 2**20
+_TRUE, _FALSE = r"(?i)^(true|1([.,]0+)?)$", r"(?i)^(false|0([.,]0+)?)$"
 
 
 def from_arrow(cells: pa.ChunkedArray) -> pl.Series:
@@ -68,12 +70,30 @@ class Cells:
 
     def column(self, name: str) -> pl.Series:
         if name not in self._typed:
-            self._typed[name] = self._type(name, self.reading.wanted(name))
+            typed = self._type(name, self.reading.wanted(name))
+            if not is_text(typed.dtype):  # a marker -9 also stands for -9.0
+                typed = without_markers(typed, self.reading.markers(name), self.spellings.get(name))
+            self._typed[name] = typed
         return self._typed[name]
+
+    def null_values(self, name: str) -> tuple[Any, ...]:
+        """As `Attribute.null_values`: the given markers, or the usual ones that the column holds."""
+        column, markers = self.column(name), self.reading.markers(name)
+        if is_text(column.dtype) and self.reading.null_values is None:
+            parts = self.columns.slices(name) if column.null_count() else ()
+            held = {
+                cell for part in parts for cell in part.filter(part.str.strip_chars().is_in(markers)).unique()
+            }
+            return tuple(sorted(held | {cell.strip() for cell in held}))
+        return values_of(self.reading.given, column.dtype, self.spellings.get(name))
 
     def _cleaned(self, name: str) -> pl.Series:
         cell = pl.first().str.strip_chars()
-        known = pl.when(~cell.is_in(self.reading.unknown)).then(cell)
+        known: pl.Expr = pl.when(~cell.is_in(["", *self.reading.markers(name)])).then(cell)
+        if (learned := self.reading.learned.get(name)) is not None:
+            padded = learned.filter((learned.str.strip_chars() != learned) | (learned == ""))
+            if len(padded):  # a category that was learned from a frame stays itself
+                known = pl.when(pl.first().is_in(padded.implode())).then(pl.first()).otherwise(known)
         return pl.concat(part.to_frame().select(known).to_series() for part in self.columns.slices(name))
 
     def _at(self, name: str, cells: pl.Series, bad: pl.Series) -> str:
@@ -89,14 +109,19 @@ class Cells:
             return cells
         if not len(sample):
             return cells.cast(pl.Null if wanted is None else wanted)
-        if wanted == pl.Boolean or (wanted is None and sample[0].lower() in ("true", "false")):
-            lower = cells.str.to_lowercase()
-            if (known := lower.is_in(["true", "false"])).all():
-                return lower == "true"
-            if wanted is not None:
+        if wanted == pl.Boolean:
+            true = cells.str.contains(_TRUE)
+            if not (known := true | cells.str.contains(_FALSE)).all():
                 self._refuse(name, cells, ~known, "true or false")
+            return true
+        if (wanted is None or wanted.is_integer()) and sample[0].lower() in ("true", "false"):
+            lower = cells.str.to_lowercase()
+            if lower.is_in(["true", "false"]).all():
+                return lower == "true"
         typed = None
-        if wanted is None or wanted.is_temporal():
+        if wanted is None or wanted == pl.Duration:
+            typed = self._durations(name, cells, sample, wanted)
+        if typed is None and (wanted is None or wanted.is_temporal()):
             typed = self._dates(name, cells, sample, wanted)
         if typed is None:
             typed = self._numbers(name, cells, sample, wanted)
@@ -132,6 +157,8 @@ class Cells:
         advice = f"Correct it; or if it means unknown, list it in read_table's {option('null_values')}"
         if self.reading.wanted(name) is None:
             advice += f"; or if the column is text, name it in {option('categorical')} or schema_overrides"
+        if bad[0] and bad.sum() == 1:
+            advice += f"; or if that row belongs to the header, set {option('skip_rows')}"
         raise ValueError(f"{self._at(name, cells, bad)} among {what}. {advice}")
 
     def _strays(self, name: str, cells: pl.Series, good: pl.Series, what: str, sure: bool) -> None:
@@ -221,6 +248,18 @@ class Cells:
             digits.cast(wanted) if wanted is not None and wanted.is_float() else numbers.parse_plain(digits)
         )
 
+    def _durations(
+        self, name: str, cells: pl.Series, sample: pl.Series, wanted: pl.DataType | None
+    ) -> pl.Series | None:
+        if not durations.are_durations(sample).any():
+            return None
+        if wanted is None and not durations.some_exceed_a_clock(cells):
+            return None
+        if (good := durations.are_durations(cells)).all():
+            return durations.parse_durations(cells)
+        self._strays(name, cells, good, "durations", True)
+        return cells
+
     def _dates(
         self, name: str, cells: pl.Series, sample: pl.Series, wanted: pl.DataType | None
     ) -> pl.Series | None:
@@ -231,6 +270,8 @@ class Cells:
             formats = dates.formats_of(shaped[0]) if len(shaped) else (self.reading.spellings.get(name, ""),)
         else:
             return None
+        if wanted is None and formats != (given,) and dates.are_seasons(sample):
+            return None
         tries = {own: dates.parse_dates(cells, own) for own in formats}
         fitting = [own for own, parsed in tries.items() if parsed.null_count() == cells.null_count()]
         if not fitting:
@@ -238,7 +279,7 @@ class Cells:
             good = (best.is_not_null() & cells.is_not_null()).zip_with(
                 cells.is_not_null(), pl.Series([None], dtype=pl.Boolean)
             )
-            self._strays(name, cells, good, "dates of one format", True)
+            self._strays(name, cells, good, "dates of one format", not dates.is_month(formats[0]))
             return None
         if len(fitting) > 1 and self.reading.spellings.get(name) in fitting:
             fitting = [self.reading.spellings[name]]

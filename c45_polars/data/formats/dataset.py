@@ -8,15 +8,21 @@ from pathlib import Path
 
 import polars as pl
 
-from c45_polars.data.formats.arrow_types import is_unnamed_index
+from c45_polars.data.formats.arrow_types import is_unnamed_index, levels_of
 from c45_polars.data.formats.failures import reporting
+from c45_polars.data.formats.options import Reading
 from c45_polars.data.formats.partitions import partitions
 from c45_polars.data.formats.stored import Inspector, StoredFile, scan
 
-# Tables whose log says which of their files are current: the log's folder, the kind, and what to do.
+# Tables whose log says which of their files are current: a glob for the log, the kind, and what to do.
 _LOGGED = (
     ("_delta_log", "Delta", "pass polars.scan_delta(...) instead, or write that to Parquet"),
     (".hoodie", "Hudi", "export it to plain Parquet first"),
+    (
+        "metadata/*.metadata.json*",
+        "Iceberg",
+        "pass polars.scan_iceberg(...) instead, or write that to Parquet",
+    ),
 )
 
 
@@ -43,6 +49,14 @@ class Dataset:
             columns |= pl.concat(frames).to_dict()
         return pl.DataFrame({name: columns[name] for name in names})
 
+    def levels(self, name: str) -> list[str]:
+        """Lowest first, if the files agree on an order for this column's categories. Else empty."""
+        files = [file for file in self.files if name in file.layout.ordered]
+        if not files or name in self.disagreements:
+            return []
+        with reporting(files[0].path, OSError):
+            return levels_of(chunk for file in files for chunk in file.chunks(name))
+
     def count_rows(self) -> int:
         if any(file.group_rows is None for file in self.files):
             return self.read(self.schema.names()[:1]).height
@@ -68,10 +82,8 @@ class Dataset:
         return columns
 
 
-def _mind_logs(path: Path, files: Sequence[Path]) -> None:
+def mind_logs(path: Path, files: Sequence[Path]) -> None:
     """A logged table's own folder is refused. Whoever picks files from it is warned."""
-    if path.is_file():
-        return
     folders: set[Path] = set()
     for file in files:
         folder = file.absolute().parent
@@ -79,8 +91,8 @@ def _mind_logs(path: Path, files: Sequence[Path]) -> None:
             folders.add(folder)
             folder = folder.parent
     for log, kind, advice in _LOGGED:
-        if table := min((folder for folder in folders if (folder / log).is_dir()), default=None):
-            message = f"{table} is a {kind} table, whose files may hold deleted or replaced rows: {advice}"
+        if table := min((folder for folder in folders if any(folder.glob(log))), default=None):
+            message = f"the files of the {kind} table {table} may hold deleted or replaced rows: {advice}"
             if table == path.absolute():
                 raise ValueError(message)
             warnings.warn(message, stacklevel=2)
@@ -96,18 +108,31 @@ def _partition_folders(path: Path, files: Sequence[Path]) -> list[Path]:
     return [file.parent if spans_folders else Path() for file in files]
 
 
+def _deciding(files: Sequence[StoredFile], name: str) -> list[StoredFile]:
+    """The files that have a say in a column's type. One with nothing but nulls there agrees with any."""
+    deciding = []
+    for file in files:
+        with reporting(file.path, OSError):
+            if name not in file.schema or not file.is_empty_in(name):
+                deciding.append(file)
+    if any(name in file.schema for file in deciding):
+        return deciding
+    return [next(file for file in files if name in file.schema), *deciding]
+
+
 def _common_schema(files: Sequence[StoredFile]) -> tuple[dict[str, pl.DataType], dict[str, str]]:
-    """Each column's type, and the disagreements. A column of nothing but nulls agrees with any."""
+    """Each column's type, and the disagreements."""
     unlike = {(id(file.layout), *file.partition): file for file in files}.values()
-    schemas = {file.path: file.schema for file in unlike}
+    schemas = [file.schema for file in unlike]
     common, disagreements = {}, {}
-    for name in dict.fromkeys(name for schema in schemas.values() for name in schema):
-        types = {path: schema.get(name) for path, schema in schemas.items()}
-        typed = (path for path, dtype in types.items() if dtype is not None and dtype != pl.Null)
-        first = next(typed, None) or next(path for path, dtype in types.items() if dtype is not None)
-        common[name] = schemas[first][name]
+    for name in dict.fromkeys(name for schema in schemas for name in schema):
+        if all(schema.get(name) == schemas[0].get(name) for schema in schemas):
+            common[name] = schemas[0][name]
+            continue
+        types = {file.path: file.schema.get(name) for file in _deciding(files, name)}
+        first, common[name] = next((path, dtype) for path, dtype in types.items() if dtype is not None)
         for path, dtype in types.items():
-            if dtype is None or dtype not in (common[name], pl.Null):
+            if dtype != common[name]:
                 disagreements[name] = (
                     f"column {name!r} is {dtype or 'absent'} in {path}, but {common[name]} in {first}"
                 )
@@ -115,13 +140,14 @@ def _common_schema(files: Sequence[StoredFile]) -> tuple[dict[str, pl.DataType],
     return common, disagreements
 
 
-def open_dataset(path: Path, paths: Sequence[Path], types: Mapping[str, pl.DataType]) -> Dataset:
-    """`paths` are the files that `path` stands for. `types` are those that a model or the caller expects."""
-    _mind_logs(path, paths)
+def open_dataset(path: Path, paths: Sequence[Path], reading: Reading) -> Dataset:
+    """`paths` are the files that `path` stands for."""
     inspector, files = Inspector(), []
-    for file, partition in zip(paths, partitions(_partition_folders(path, paths), types), strict=True):
+    for file, partition in zip(paths, partitions(_partition_folders(path, paths), reading), strict=True):
         with reporting(str(file), OSError):
             files.append(inspector.inspect(file, partition))
     common, disagreements = _common_schema(files)
-    columns = {name: dtype for name, dtype in common.items() if name in types or not is_unnamed_index(name)}
+    columns = {
+        name: dtype for name, dtype in common.items() if name in reading.types or not is_unnamed_index(name)
+    }
     return Dataset(files, pl.Schema(columns), disagreements)

@@ -11,6 +11,7 @@ import pyarrow as pa
 from c45_polars.data.formats.cells import Cells, Written
 from c45_polars.data.formats.dates import parse_dates
 from c45_polars.data.formats.java_dates import JavaDates
+from c45_polars.data.formats.markers import without_markers
 from c45_polars.data.formats.options import Reading
 from c45_polars.data.schema import is_text, require_columns
 
@@ -89,5 +90,8 @@ def declared_frame(
     for index, column in enumerate(columns):
         if column.kind != "ignored":
             cells = pl.Series([row[index] for row in rows], dtype=pl.String)
+            cells = without_markers(
+                cells, [*reading.given, *reading.unlearned(column.name, reading.remembered)]
+            )
             frame[column.name] = _as_wanted(path, column, cells, lines, reading)
     return pl.DataFrame(frame)

@@ -1,7 +1,7 @@
 """CSV and TSV, parsed by Arrow a block at a time."""
 
-import re
 from collections import deque
+from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
@@ -10,30 +10,16 @@ import pyarrow as pa
 from pyarrow import csv
 
 from c45_polars.data.formats.cells import Cells
-from c45_polars.data.formats.decoding import BLOCK_BYTES, read_utf8
+from c45_polars.data.formats.decoding import BLOCK_BYTES, line_at, read_utf8
+from c45_polars.data.formats.footnotes import TAIL, first_note
 from c45_polars.data.formats.grid import HEAD, Grid, Lines, Row, find_start, name_columns, wrong_width
 from c45_polars.data.formats.options import Reading
-from c45_polars.data.formats.quoting import QUOTED, Quoting
+from c45_polars.data.formats.quoting import Quoting
+from c45_polars.data.formats.separators import find_separator
 from c45_polars.team import thread_count
 
-_SNIFFED_BYTES = 8192  # the separator is found from about this much
-_LONG_CELL = 1000  # bytes; the prose in a longer one would drown the separators
-_PIECE = re.compile(rb'(?<![^,;\t|\n ])%b|[^,;\t|"\n]+|.' % QUOTED, re.DOTALL)
 _BLOCK_BYTES_PER_COLUMN = 4096  # a wide table needs larger blocks, or each holds only a few rows
 _LARGEST_BLOCK = 2**31 - 1  # Arrow's limit
-
-
-def _separator(data: bytes) -> str:
-    from clevercsv import Detector
-
-    sample = bytearray()
-    for found in _PIECE.finditer(data):
-        piece = found[0]
-        sample += piece if len(piece) <= _LONG_CELL else b"long"
-        if (piece == b"\n" and len(sample) > _SNIFFED_BYTES) or len(sample) > 8 * _SNIFFED_BYTES:
-            break
-    dialect = Detector().detect(sample.decode(errors="ignore"), delimiters=[",", ";", "\t", "|"])
-    return (dialect and dialect.delimiter) or ","
 
 
 def _parse(block: bytes, separator: str, width: int) -> tuple[pa.Table, dict[int, int]]:
@@ -117,15 +103,26 @@ def _read_block(block: bytes, lines: range, quoting: Quoting, width: int) -> tup
     return table, starts
 
 
-def _read_grid(data: bytes, start: int, line: int, quoting: Quoting, width: int) -> Grid:
+def _blocks(
+    data: bytes, start: int, line: int, quoting: Quoting, width: int
+) -> Iterator[tuple[bytes, range]]:
+    for block in quoting.blocks(data, start, max(BLOCK_BYTES, width * _BLOCK_BYTES_PER_COLUMN)):
+        lines = range(line, line + block.count(b"\n"))
+        yield block, lines
+        line = lines.stop
+
+
+def _read_grid(blocks: Iterator[tuple[bytes, range]], quoting: Quoting, width: int, threads: int) -> Grid:
     """Blocks are parsed side by side but taken in order, so that the same error is reported every time."""
-    grid, threads = Grid(), thread_count(None, len(data))
+    grid = Grid()
+    if threads == 1:
+        for block, lines in blocks:
+            grid.add(*_read_block(block, lines, quoting, width))
+        return grid
     pending: deque[Future[tuple[pa.Table, Lines]]] = deque()
     with ThreadPoolExecutor(threads) as pool:
-        for block in quoting.blocks(data, start, max(BLOCK_BYTES, width * _BLOCK_BYTES_PER_COLUMN)):
-            lines = range(line, line + block.count(b"\n"))
+        for block, lines in blocks:
             pending.append(pool.submit(_read_block, block, lines, quoting, width))
-            line = lines.stop
             if len(pending) > threads:
                 grid.add(*pending.popleft().result())
         for parsed in pending:
@@ -133,21 +130,43 @@ def _read_grid(data: bytes, start: int, line: int, quoting: Quoting, width: int)
     return grid
 
 
+def _without_notes(data: bytes, start: int, quoting: Quoting, width: int, notes: list[str]) -> bytes:
+    """The text up to the end of the table that begins at `start`."""
+    tail: list[Row] = []
+    places, end, line = {}, len(data) - 1, 0  # lines are counted back from the last
+    while end > start and len(tail) < TAIL:
+        place = data.rfind(b"\n", 0, end) + 1
+        cells = quoting.split(data[place:end].rstrip(b" "))
+        if any(cells):
+            while len(cells) > width and not cells[-1]:
+                cells.pop()
+            tail.append((line, cells))
+            places[line] = place
+        end, line = place - 1, line - 1
+    first = first_note(tail[::-1], width, quoting.separator == " ")
+    if first is None or not quoting.are_whole_records(data, start, places[first]):
+        return data
+    notes.append(f"notes from line {line_at(data, places[first])} on are left out")
+    return data[: places[first]]
+
+
 def read_delimited(path: Path, reading: Reading, notes: list[str]) -> Cells:
     data = read_utf8(path, reading.encoding, notes)
     if not data.endswith(b"\n"):
         data += b"\n"
-    separator = reading.separator or _separator(data)
+    separator = reading.separator or find_separator(str(path), data, reading)
     if separator != ",":
         notes.append(f"separator {separator!r}")
     quoting = Quoting(str(path), separator)
     data = quoting.without_padding(data)
 
     head, starts = _head(data, quoting)
-    line, cells = find_start(str(path), head, reading, notes)
+    line, cells = find_start(str(path), head, reading, notes, separator == " ")
     width = len(cells)
     while width > 1 and reading.has_header is not False and not cells[width - 1].strip():
         width -= 1  # a separator at the end of the header
 
-    grid = _read_grid(data, starts[line], line, quoting, width)
+    data = _without_notes(data, starts[line], quoting, width, notes)
+    blocks = _blocks(data, starts[line], line, quoting, width)
+    grid = _read_grid(blocks, quoting, width, thread_count(reading.n_jobs, len(data)))
     return name_columns(str(path), grid, reading, notes, None if separator == ";" else ".")

@@ -1,33 +1,50 @@
 """Spreadsheets."""
 
+import datetime as dt
+from collections import deque
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from c45_polars.data.formats import durations
 from c45_polars.data.formats.cells import Cells
-from c45_polars.data.formats.grid import HEAD, Grid, Row, find_start, name_columns
+from c45_polars.data.formats.footnotes import TAIL, first_note
+from c45_polars.data.formats.grid import HEAD, Grid, Row, filled, find_start, name_columns
 from c45_polars.data.formats.options import Reading, option
 from c45_polars.data.formats.sheet_size import check_extent, check_unpacked_size
 
 
-def _text(value: Any) -> str:
+def _text(value: Any, mark: str) -> str:
+    """A number gets the decimal mark that the cells of text will be read with."""
     if isinstance(value, float):  # 1.234 gets a fourth decimal, so that it cannot be taken for thousands
         text = repr(value).removesuffix(".0")
         if text[-4:-3] == "." and "e" not in text:
             text += "0"
-        return text
-    return str(value)
+        return text.replace(".", mark)
+    return durations.as_text(value) if isinstance(value, dt.timedelta) else str(value)
 
 
-def _rows(sheet: Any) -> Iterator[Row]:
+def _rows(sheet: Any, mark: str) -> Iterator[Row]:
     """The rows that hold something, from column A on."""
     if sheet.start is None:
         return
     for line, values in enumerate(sheet.iter_rows(), 1):
         if values.count("") < len(values):
             margin = [""] * (sheet.end[1] + 1 - len(values))
-            yield line, [*margin, *map(_text, values)]
+            yield line, [*margin, *(_text(value, mark) for value in values)]
+
+
+def _without_notes(rows: Iterator[Row], width: int, notes: list[str]) -> Iterator[Row]:
+    held: deque[Row] = deque()
+    for row in rows:
+        held.append(row)
+        if len(held) > TAIL:
+            yield held.popleft()
+    first = first_note([row for row in held if filled(row[1])], width)
+    if first is not None:
+        notes.append(f"notes from line {first} on are left out")
+    yield from (row for row in held if first is None or row[0] < first)
 
 
 def _choose_sheet(path: Path, book: Any, reading: Reading, notes: list[str]) -> str:
@@ -66,7 +83,9 @@ def read_sheet(path: Path, reading: Reading, notes: list[str]) -> Cells:
     except CalamineError as error:
         raise ValueError(f"cannot read {path}: {error}") from error
     where = f"{path}, sheet {name!r}"
-    first, cells = find_start(where, list(islice(_rows(sheet), HEAD)), reading, notes)
+    mark = "," if reading.decimal_comma else "."
+    first, cells = find_start(where, list(islice(_rows(sheet, mark), HEAD)), reading, notes)
+    rows = (row for row in _rows(sheet, mark) if row[0] >= first)
     grid = Grid()
-    grid.add_rows((row for row in _rows(sheet) if row[0] >= first), len(cells))
+    grid.add_rows(_without_notes(rows, len(cells), notes), len(cells))
     return name_columns(where, grid, reading, notes, ".")

@@ -13,6 +13,7 @@ import pyarrow as pa
 from c45_kernels.layout import Array
 from c45_polars.data.formats.cells import Cells, Written, from_arrow
 from c45_polars.data.formats.options import Reading, option
+from c45_polars.data.schema import is_text
 
 Lines = range | Array
 Row = tuple[int, Sequence[str]]  # a line number, and the cells that start there
@@ -20,26 +21,37 @@ HEAD = 60  # rows in which the header is looked for
 _BATCH_CELLS = 1_000_000  # held as Python objects at a time
 _COMPARED_ROWS = 1000  # with the header, to see whether it is one
 _TOTAL = re.compile(r"\s*(grand |sub)?(totals?|sum)\W*", re.IGNORECASE)
+_MOST_FURTHER_HEADERS = 3
+_MANY_FIGURES = 8  # distinct; with fewer, one word above them may well be a category
+_FIGURE = re.compile(r"(?i)\W*[0-9][\W0-9]*(e[+-]?[0-9]+)?|[+-]?(inf|infinity|nan)")  # a number, date or time
 _NUMBER = re.compile(r"[+-]?[0-9]+([.,][0-9]+)?")
 
 
-def _filled(cells: Sequence[str]) -> int:
+def filled(cells: Sequence[str]) -> int:
     return sum(bool(cell.strip()) for cell in cells)
 
 
-def find_start(where: str, head: list[Row], reading: Reading, notes: list[str]) -> Row:
-    """The table's first row. Rows above it that fill at most half the columns are a title."""
-    rows = [row for row in head if _filled(row[1])]
+def find_start(where: str, head: list[Row], reading: Reading, notes: list[str], spaced: bool = False) -> Row:
+    """The table's first row. Rows above it that fill at most half the columns are a title.
+
+    If spaces separate, so is a row of any other number of words, unless numbers follow it directly.
+    """
+    rows = [row for row in head if filled(row[1])]
     if not rows:
         raise ValueError(f"{where} is empty")
     usual = Counter(len(cells) for _, cells in reversed(rows)).most_common(1)[0][0]
-    width = min(usual, max(_filled(cells) for _, cells in rows))
+    width = min(usual, max(filled(cells) for _, cells in rows))
+    words = Counter(filled(cells) for _, cells in reversed(rows)).most_common(1)[0][0]
     for index, (line, cells) in enumerate(rows):
-        if 2 * _filled(cells) > width or (len(cells) == usual and reading.has_header is False):
+        is_last_misfit = index + 1 < len(rows) and filled(rows[index + 1][1]) == words
+        is_above_data = is_last_misfit and any(map(_NUMBER.fullmatch, rows[index + 1][1]))
+        if spaced and filled(cells) != words and not is_above_data and not all(map(_NUMBER.fullmatch, cells)):
+            continue
+        if 2 * filled(cells) > width or (len(cells) == usual and reading.has_header is False):
             if index > 0:
                 notes.append(f"the table starts on line {line}")
             return line, cells
-    raise AssertionError("the fullest row is no title")
+    return rows[0]
 
 
 def wrong_width(where: str, line: int, count: int, width: int) -> ValueError:
@@ -98,6 +110,29 @@ def _reads_as_data(names: list[str], columns: list[pa.ChunkedArray]) -> bool:
     return 2 * recurring > len(names) or (bool(numeric) and all(map(_NUMBER.fullmatch, numeric)))
 
 
+def _further_header_rows(names: list[str], columns: list[pa.ChunkedArray], reading: Reading) -> int:
+    """How many of the first rows have words over columns of numbers, and nothing that recurs below them."""
+    heads = []
+    for name, column in zip(names, columns, strict=True):
+        wanted, unknown = reading.wanted(name), ("", *reading.markers(name))
+        is_free = name in reading.may_be_text or (wanted is not None and is_text(wanted))
+        cells = [(cell or "").strip() for cell in column[:HEAD].to_pylist()]
+        heads.append((is_free, ["" if cell in unknown else cell for cell in cells]))
+    for count in range(1, _MOST_FURTHER_HEADERS + 1):
+        under_words = []
+        for is_free, cells in heads:
+            top, rest = set(cells[:count]) - {""}, [cell for cell in cells[count:] if cell]
+            is_numeric = not is_free and len(rest) > 1 and all(map(_FIGURE.fullmatch, rest))
+            if top.intersection(rest) or (is_numeric and any(map(_FIGURE.fullmatch, top))):
+                break
+            if is_numeric and cells[count - 1]:
+                under_words.append(rest)
+        else:
+            if len(under_words) > 1 or any(len(set(rest)) >= _MANY_FIGURES for rest in under_words):
+                return count
+    return 0
+
+
 def name_columns(where: str, grid: Grid, reading: Reading, notes: list[str], mark: str | None) -> Cells:
     """The grid starts with the header, if there is one."""
     table, line_of = pa.concat_tables(grid.batches), grid.line_of
@@ -105,11 +140,18 @@ def name_columns(where: str, grid: Grid, reading: Reading, notes: list[str], mar
         header_rows, names = 0, [""] * table.num_columns
     else:
         header_rows, names = 1, [(column[0].as_py() or "").strip() for column in table.columns]
-    columns = table.slice(header_rows).columns
+    header_rows += reading.skip_rows or 0
+    columns = table.slice(min(header_rows, len(table))).columns
     if reading.has_header is None and _reads_as_data(names, columns):
         raise ValueError(
             f"{where}, line {line_of(0)}: the header looks like a row of data, or appears again below. "
             f"Set {option('has_header')} to True, or to False (--no-has-header)"
+        )
+    if header_rows and reading.skip_rows is None and (count := _further_header_rows(names, columns, reading)):
+        raise ValueError(
+            f"{where}, line {line_of(1)}: this looks like a second header row, with words above numbers. "
+            f"Set {option('skip_rows')} to {count} to drop what is not data, or to 0 to keep it. "
+            f"If those words mean unknown, list them in {option('null_values')}"
         )
     if len(columns[0]) and _TOTAL.fullmatch(last := columns[0][-1].as_py() or ""):
         warnings.warn(

@@ -3,6 +3,7 @@
 import glob
 import re
 import warnings
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import polars as pl
 
 from c45_polars.data.formats.arff import read_arff
 from c45_polars.data.formats.cells import Cells
-from c45_polars.data.formats.dataset import Dataset, open_dataset
+from c45_polars.data.formats.dataset import Dataset, mind_logs, open_dataset
 from c45_polars.data.formats.delimited import read_delimited
 from c45_polars.data.formats.excel import read_sheet
 from c45_polars.data.formats.listing import list_files
@@ -33,7 +34,7 @@ _REFUSED = {
 class Opened:
     table: pl.DataFrame | Dataset | Cells
     notes: list[str] = field(default_factory=list)  # what the reader decided
-    ordered: list[str] = field(default_factory=list)
+    ordered: Mapping[str, Sequence[str]] = field(default_factory=dict)  # no levels: as the Enum declares
     weight: str | None = None
 
 
@@ -74,7 +75,7 @@ def _open_c45(path: Path, stem: str, reading: Reading) -> Opened:
     is_weighted = CASE_WEIGHT in frame.columns[:-1] and frame.schema[CASE_WEIGHT].is_numeric()
     if is_weighted:
         notes.append(f"{CASE_WEIGHT!r} holds relative weights")
-    return Opened(frame, notes, ordered, CASE_WEIGHT if is_weighted else None)
+    return Opened(frame, notes, dict.fromkeys(ordered, ()), CASE_WEIGHT if is_weighted else None)
 
 
 def input_files(name: str) -> list[Path]:
@@ -86,6 +87,12 @@ def input_files(name: str) -> list[Path]:
     return [file for file in dict.fromkeys(siblings) if file and file.is_file()]
 
 
+def _open_stored(path: Path, files: list[Path], reading: Reading) -> Opened:
+    dataset = open_dataset(path, files, reading)
+    levels = {name: dataset.levels(name) for name in dataset.schema if name not in reading.types}
+    return Opened(dataset, ordered={name: own for name, own in levels.items() if own})
+
+
 def _open_many(name: str, path: Path, reading: Reading) -> Opened:
     """A folder or a glob."""
     if not path.exists() and not glob.glob(str(path), recursive=True):  # noqa: PTH207
@@ -93,6 +100,7 @@ def _open_many(name: str, path: Path, reading: Reading) -> Opened:
     files = list_files(path)
     if not files:
         raise ValueError(f"{name} has no files to read: hidden, temporary and empty ones are left out")
+    mind_logs(path, files)
     if other := next((file for file in files if format_of(file) is None), None):
         if path.is_dir():
             raise ValueError(
@@ -100,7 +108,7 @@ def _open_many(name: str, path: Path, reading: Reading) -> Opened:
                 "Parquet or Arrow files. A glob such as **/*.parquet picks them out"
             )
         raise ValueError(f"{name}: a glob can name only Parquet or Arrow files, not {other}")
-    return Opened(open_dataset(path, files, reading.types))
+    return _open_stored(path, files, reading)
 
 
 def open_file(name: str, reading: Reading) -> Opened:
@@ -111,7 +119,7 @@ def open_file(name: str, reading: Reading) -> Opened:
             "pass a LazyFrame such as polars.scan_parquet(url)"
         )
     if path.is_file() and format_of(path):
-        return Opened(open_dataset(path, [path], reading.types))
+        return _open_stored(path, [path], reading)
     if (stem := _c45_stem(path)) is not None:
         return _open_c45(path, stem, reading)
     if path.is_dir() or not path.exists():

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from c45_polars.data.formats.decoding import line_at
 
 QUOTED = rb'"[^"]*+(?:""[^"]*+)*+"'
+_QUOTED_OR_TAB = re.compile(rb"(?<![^ \t\n])(%b)|\t" % QUOTED)
 
 
 class Quoting:
@@ -31,6 +32,8 @@ class Quoting:
 
     def without_padding(self, data: bytes) -> bytes:
         """Drop the spaces that begin a cell, if they could hide a quote or be taken for separators."""
+        if self.separator == " " and b"\t" in data:  # among spaces, a tab is one too
+            data = _QUOTED_OR_TAB.sub(lambda found: found[1] or b" ", data)
         if self.separator != " " and not (b'"' in data and self._padded_quote.search(data)):
             return data
         kept, position = io.BytesIO(), 0
@@ -47,6 +50,17 @@ class Quoting:
             line = line_at(data, found.end())
             raise ValueError(f"{self.where}, line {line}: a quoted cell is not closed as it should be")
         return found.end()
+
+    def are_whole_records(self, data: bytes, start: int, end: int) -> bool:
+        return self._well_quoted.fullmatch(data, start, end) is not None
+
+    def split(self, line: bytes) -> list[str]:
+        """The cells of one line, roughly: it may be only a part of a record, or no record at all."""
+        separator = re.escape(self.separator.encode())
+        cells = re.findall(
+            rb"(%b *|[^%b]*)%b" % (QUOTED, separator, separator), line + self.separator.encode()
+        )
+        return [cell.decode().strip().strip('"') for cell in cells]
 
     def records(self, data: bytes) -> Iterator[bytes]:
         start = 0

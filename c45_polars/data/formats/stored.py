@@ -9,12 +9,13 @@ from typing import Any, Literal
 import polars as pl
 import pyarrow as pa
 
-from c45_polars.data.formats.arrow_types import settled, to_polars, with_type
+from c45_polars.data.formats.arrow_types import is_foreign, is_ordered, is_ordinary, to_polars, with_type
 
 Format = Literal["parquet", "arrow", "stream"]
 
 _PARQUET_START, _ARROW_START, _STREAM_START = b"PAR1\x15", b"ARROW1", b"\xff\xff\xff\xff"
 _PARQUET_SUFFIXES, _ARROW_SUFFIXES = (".parquet", ".pq"), (".arrow", ".ipc", ".feather")
+_GLANCED_ROWS = 2**16  # at a time, of a column that is only looked through
 _BUFFER_BYTES = 2**16  # for each column, so that a batch does not hold a whole row group
 
 
@@ -37,6 +38,7 @@ class Layout:
     types: dict[str, pa.DataType] | None
     int96_unit: str = "us"
     plain: frozenset[str] = frozenset()  # columns that Polars, which is faster, reads just the same
+    ordered: frozenset[str] = frozenset()  # columns of categories in a declared order
 
 
 def _parquet_layout(footer: Any) -> Layout:
@@ -56,9 +58,13 @@ def _parquet_layout(footer: Any) -> Layout:
             empty = with_type(empty, place, pa.date64())
     types = dict(zip(empty.column_names, empty.schema.types, strict=True))
     units = {types[name].unit for name in int96 & types.keys()}
-    polars_opens = all(settled(dtype) == dtype for dtype in (*types.values(), *written.values()))
+    polars_opens = all(map(is_ordinary, (*types.values(), *written.values())))
     plain = frozenset(types.keys() - int96 if polars_opens else ())
-    return Layout(to_polars(empty).schema, types, "ns" if units == {"ns"} else "us", plain)
+    return Layout(to_polars(empty).schema, types, "ns" if units == {"ns"} else "us", plain, _ordered(schema))
+
+
+def _ordered(schema: pa.Schema) -> frozenset[str]:
+    return frozenset(field.name for field in schema if is_ordered(field))
 
 
 def _empty(schema: pa.Schema) -> pa.Table:
@@ -78,6 +84,16 @@ def scan(paths: list[str], format: Format) -> pl.LazyFrame:
     return scanner(paths, glob=False, hive_partitioning=False)
 
 
+def _is_empty(column: pl.Series) -> bool:
+    return bool(column.is_nan().all()) if column.dtype.is_float() else not column.count()
+
+
+def _as_type(column: pl.Series, dtype: pl.DataType) -> pl.Series:
+    if column.dtype != dtype and _is_empty(column):
+        return pl.Series(dtype=dtype).clear(len(column))
+    return column.cast(dtype)
+
+
 @dataclass(frozen=True)
 class StoredFile:
     path: str
@@ -94,6 +110,12 @@ class StoredFile:
         self, schema: dict[str, pl.DataType], rows: int | None = None, groups: Sequence[int] | None = None
     ) -> Iterator[pl.DataFrame]:
         """The columns of `schema`, up to `rows` at a time, from these row groups or from all."""
+        for name, dtype in (self.layout.types or {}).items():
+            if name in schema and is_foreign(dtype):
+                raise ValueError(
+                    f"{self.path}: column {name!r} has the unsupported type {dtype}: "
+                    "convert it or leave it out"
+                )
         held = list(self.layout.schema)
         stored = [name for name in held if name in schema] or held[:1]  # some column must count the rows
         for frame in self._stored_frames(stored, rows, groups):
@@ -103,7 +125,23 @@ class StoredFile:
                 else frame.get_column(name)
                 for name in schema
             }
-            yield pl.DataFrame({name: column.cast(schema[name]) for name, column in columns.items()})
+            yield pl.DataFrame({name: _as_type(column, schema[name]) for name, column in columns.items()})
+
+    def is_empty_in(self, name: str) -> bool:
+        """Whether this column has no known value here. Its type is then only what the writer fell back on."""
+        if is_foreign((self.layout.types or {}).get(name, pa.null())):
+            return False
+        frames = self.frames({name: self.schema[name]}, _GLANCED_ROWS)
+        return all(_is_empty(frame.to_series()) for frame in frames)
+
+    def chunks(self, name: str) -> Iterator[pa.Array]:
+        """One stored column, as Arrow reads it."""
+        if self.format == "parquet":
+            tables = self._parquet_tables([name], _GLANCED_ROWS, None)
+        else:
+            tables = self._tables([self.layout.schema.names().index(name)], _GLANCED_ROWS)
+        for table in tables:
+            yield from table.column(name).chunks
 
     def _stored_frames(
         self, names: list[str], rows: int | None, groups: Sequence[int] | None
@@ -181,7 +219,9 @@ class Inspector:
             schema = _ipc_reader(file, format).schema
         if (description := schema.serialize().to_pybytes()) != self._description:
             types = dict(zip(schema.names, schema.types, strict=True))
-            polars_opens = all(settled(dtype) == dtype for dtype in schema.types)
+            polars_opens = all(map(is_ordinary, schema.types))
             plain = frozenset(types if polars_opens else ())
             self._description = description
-            self._layout = Layout(to_polars(_empty(schema)).schema, types, plain=plain)
+            self._layout = Layout(
+                to_polars(_empty(schema)).schema, types, plain=plain, ordered=_ordered(schema)
+            )
