@@ -137,9 +137,8 @@ def _categorical_names(source: Source, names: list[str], roles: Roles) -> frozen
 
 def _ordered_levels(source: Source, roles: Roles) -> dict[str, Sequence[Any]]:
     """As `Examples.ordered`. The caller's levels replace the source's."""
-    levels: dict[str, Sequence[Any]] = {
-        n: own for n, own in source.ordered.items() if n not in (roles.categorical or ())
-    }
+    unordered = source.coded if roles.numbers_as_categories else roles.categorical or ()
+    levels = {name: own for name, own in source.ordered.items() if name not in unordered}
     if isinstance(roles.ordered, Mapping):
         levels.update(roles.ordered)
     else:

@@ -158,6 +158,7 @@ def _open_path(path: str, reading: Reading) -> Source:
     return replace(
         source,
         what=path,
+        coded=frozenset(name for name, levels in opened.ordered.items() if levels),
         ordered={
             name: [level for level in own if level not in given] for name, own in opened.ordered.items()
         },
@@ -173,7 +174,8 @@ def _open_arrow(table: pa.Table) -> Source:
     )
     pairs = zip(table.schema, table.columns, strict=True)
     levels = {own.name: levels_of(column.chunks) for own, column in pairs if is_ordered(own)}
-    return Source(to_polars(table), table.column_names, ordered={n: own for n, own in levels.items() if own})
+    ordered = {name: own for name, own in levels.items() if own}
+    return Source(to_polars(table), table.column_names, coded=frozenset(ordered), ordered=ordered)
 
 
 def _open_pandas(table: Any) -> Source:

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pytest
 from scipy import sparse
 
-from c45_polars import C45Classifier, load, read_table
+from c45_polars import C45Classifier, ID3Classifier, load, read_table
 
 AGE = np.arange(1, 121)
 BANDS = pd.Series(pd.cut(AGE, [0, 5, 18, 100, 120]))
@@ -56,6 +56,7 @@ def test_an_ordered_category_is_cut_in_its_order(levels):
     model = C45Classifier().fit(frame, ["b", "a", "a"] * 9)
     assert model.to_text() == f"g <= {levels[1]}: a (18)\ng > {levels[1]}: b (9)"
     assert C45Classifier(categorical=["g"]).fit(frame, ["b", "a", "a"] * 9).size_ == 3
+    assert ID3Classifier().fit(frame, ["b", "a", "a"] * 9).size_ == 3
 
 
 def test_an_ordered_dictionary_is_too_but_an_enum_is_not(tmp_path):

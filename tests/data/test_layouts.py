@@ -59,6 +59,10 @@ def test_spaces_separate(text, write):
     assert table.drop("w").rows() == [(n, f, y) for n, _, f, y in ROWS]
 
 
+def test_spaces_between_thousands_do_not(write):
+    assert read_table(write("x\n1 000\n2 500\n"))["x"].to_list() == [1000, 2500]
+
+
 def test_spaces_without_a_header_or_numbers_or_a_cell(write):
     assert read_table(write(lines("{} {} {} {}", ROWS)), has_header=False).rows() == ROWS
     assert read_table(write("a b y\nu v p\nv u q\n")).shape == (2, 3)
@@ -85,6 +89,9 @@ def test_spaces_within_cells_do_not(cells, write):
         '\n"Rounded, as a rule"\nEND\n',
         "\nNote: a, b, c, d, e and f are left out\n",
         "(12 rows)\n",
+        ",,,\nConfidential,,,\n",
+        "\n--------\nby hand\n",
+        "\nFrom the bureau, Leeds, May, 2020\n",
         "# made by hand\n",
     ],
 )

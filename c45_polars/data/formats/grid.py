@@ -119,7 +119,7 @@ def _further_header_rows(names: list[str], columns: list[pa.ChunkedArray], readi
         cells = [(cell or "").strip() for cell in column[:HEAD].to_pylist()]
         heads.append((is_free, ["" if cell in unknown else cell for cell in cells]))
     for count in range(1, _MOST_FURTHER_HEADERS + 1):
-        under_words = []
+        under_words, over_categories = [], 0
         for is_free, cells in heads:
             top, rest = set(cells[:count]) - {""}, [cell for cell in cells[count:] if cell]
             is_numeric = not is_free and len(rest) > 1 and all(map(_FIGURE.fullmatch, rest))
@@ -127,8 +127,11 @@ def _further_header_rows(names: list[str], columns: list[pa.ChunkedArray], readi
                 break
             if is_numeric and cells[count - 1]:
                 under_words.append(rest)
+            elif cells[count - 1] and 0 < 4 * len(set(rest)) <= len(rest):
+                over_categories += 1
         else:
-            if len(under_words) > 1 or any(len(set(rest)) >= _MANY_FIGURES for rest in under_words):
+            is_over_many = any(len(set(rest)) >= _MANY_FIGURES for rest in under_words)
+            if under_words and (is_over_many or len(under_words) + over_categories > 1):
                 return count
     return 0
 

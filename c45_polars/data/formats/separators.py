@@ -12,6 +12,7 @@ _WIDEST_LINE = 30_000  # bytes
 _PIECE = re.compile(rb'(?<![^,;\t|\n ])%b|[^,;\t|"\n]+|.' % QUOTED, re.DOTALL)
 _WORD = re.compile(rf"{QUOTED.decode()}(?![^ \t])|[^ \t]+")
 _NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
+_THOUSANDS = re.compile(r"[+-]?[0-9]{1,3}( [0-9]{3})*([.,][0-9]+)?")
 _ALIGNED_NUMBERS = re.compile(r"[0-9.]  +[+-]?[0-9]")
 _MOSTLY = 0.6  # of the lines, or of a column; the others may be a title, notes or mistakes
 
@@ -53,6 +54,8 @@ def _spaces_separate(where: str, sample: str, rival: str, reading: Reading) -> b
         if sum(bool(_NUMBER.fullmatch(word)) for word in column[1:]) > _MOSTLY * (len(rows) - 1)
     ]
     if len(words[0]) != width:  # a title, or else the name of the only column
+        if all(map(_THOUSANDS.fullmatch, lines[1:])):
+            return False
         return len(numeric) > 1 or (width > 2 and any(not _NUMBER.fullmatch(column[0]) for column in numeric))
     if numeric or all(word in reading.types for word in rows[0]):
         return True
