@@ -127,7 +127,7 @@ def _further_header_rows(names: list[str], columns: list[pa.ChunkedArray], readi
                 break
             if is_numeric and cells[count - 1]:
                 under_words.append(rest)
-            elif cells[count - 1] and 0 < 4 * len(set(rest)) <= len(rest):
+            elif 0 < 4 * len(set(rest)) <= len(rest) and cells[count - 1]:
                 over_categories += 1
         else:
             is_over_many = any(len(set(rest)) >= _MANY_FIGURES for rest in under_words)
