@@ -214,7 +214,9 @@ def find_codings(examples: Examples, target: Target, limit: int) -> Task[tuple[E
         attribute = code_attribute(examples, index, values, np.empty(len(values), np.int32))
         return Coding(attribute, max(1, attribute.category_count))
 
-    return examples, [coding(index, name) for index, name in enumerate(examples.names)]
+    codings = [coding(index, name) for index, name in enumerate(examples.names)]
+    as_read = examples.as_read
+    return examples, [replace(c, attribute=as_read[c.attribute.name].given_to(c.attribute)) for c in codings]
 
 
 def spill(plan: Plan, seed: int, shard: Shard) -> None:

@@ -63,6 +63,7 @@ def _write_attribute(attribute: Attribute) -> dict[str, Any]:
         "extent": attribute.extent,
     }
     optional["null_values"] = [to_json_number(value) for value in attribute.null_values]
+    optional["markers"] = attribute.markers
     column = _write_column(attribute.name, attribute.dtype, attribute.categories)
     return column | {key: value for key, value in optional.items() if value}
 
@@ -87,10 +88,16 @@ def _read_column(data: Any) -> Attribute:
         of_type(value, str, "null_values") if kind == "String" else from_json_number(value)
         for value in of_type(data.get("null_values", []), list, "null_values")
     )
+    markers = tuple(of_type(text, str, "markers") for text in data.get("markers", []))
     if "categories" not in data:
         expect(kind not in ("String", "Boolean") and not ordered, f"column {name!r} has no categories")
         return Attribute(
-            name, dtype, spelling=spelling, extent=_read_extent(data, dtype), null_values=null_values
+            name,
+            dtype,
+            spelling=spelling,
+            extent=_read_extent(data, dtype),
+            null_values=null_values,
+            markers=markers,
         )
     values = of_type(data["categories"], list, "categories")
     values = [float(from_json_number(value)) for value in values] if dtype.is_float() else values
@@ -100,7 +107,7 @@ def _read_column(data: Any) -> Attribute:
     )
     categories = from_stored(values, dtype)
     expect(categories.drop_nulls().n_unique() == len(values), f"column {name!r} repeats a category")
-    return Attribute(name, dtype, categories, ordered, spelling, null_values=null_values)
+    return Attribute(name, dtype, categories, ordered, spelling, null_values=null_values, markers=markers)
 
 
 def _write_member(member: Member) -> dict[str, Any]:
