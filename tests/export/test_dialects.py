@@ -8,7 +8,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from c45_polars import C45Classifier
+from c45_polars import C45Classifier, C45ForestClassifier, C50Classifier
+from c45_polars.export.sql.dialects import mysql
 from engines import outputs_of
 from extremes import DAY, NOON, two_values
 from learners import AWKWARD, KINDS, case
@@ -176,6 +177,59 @@ def named(name):
     return two_values(1, 2, pl.Int64).rename({"x": name})
 
 
+@pytest.mark.parametrize("name", ["d", "D", "s", "u", "w", "b", "m", "m1", "r", "sums", "node"])
+def test_no_alias_hides_a_column_in_bigquery(name):
+    model = C45ForestClassifier(n_estimators=2, random_state=0).fit(pl.concat([named(name)] * 5), "y")
+    assert_right(outputs("bigquery", model, named(name)), model, named(name))
+
+
+@pytest.mark.parametrize(("zone", "kind"), [(None, "DATETIME"), ("UTC", "TIMESTAMP")])
+def test_bigquery_casts_a_datetime_to_the_type_of_its_constants(zone, kind):
+    frame = two_values(0, 1, pl.Datetime("us", zone))
+    model = C45Classifier().fit(frame, "y")
+    query = model.to_sql("t", "bigquery")
+    assert f"CAST(`x` AS {kind}) AS `x`" in query
+    assert f"`x` <= {kind} '1970" in query
+    assert_right(outputs("bigquery", model, frame), model, frame)
+
+
+def noisy(rows):
+    x = np.random.default_rng(0).normal(size=(4, rows)).round(2)
+    return pl.DataFrame({"a": x[0], "b": x[1], "c": x[2], "y": x.sum(axis=0) > 0})
+
+
+@pytest.mark.parametrize(
+    "learner", [C45ForestClassifier(n_estimators=100, random_state=0), C50Classifier(trials=25)], ids=str
+)
+def test_mysql_is_not_made_to_parse_a_step_for_each_tree(learner):
+    frame = noisy(200)
+    model, fresh = learner.fit(frame, "y"), frame[:20].vstack(frame.clear(1))
+    query = model.to_sql("t", "mysql")
+    assert query.count("JOIN c45_shares") == 1
+    assert query.count("SELECT") < 1100
+    assert_right(outputs("mysql", model, fresh), model, fresh)
+
+
+@pytest.mark.parametrize("seed", range(len(KINDS)))
+def test_mysql_with_the_form_of_its_long_tables(seed, monkeypatch):
+    monkeypatch.setattr(mysql, "_MOST_UNITED", 0)
+    model, fresh = case(seed)
+    assert_right(outputs("mysql", model, fresh), model, fresh)
+
+
+@pytest.mark.parametrize(("count", "fits"), [(9_000, True), (17_000, False)])
+def test_sql_server_has_a_limit_on_one_expression(count, fits):
+    """Each category is in the list of those seen, and in a test with the column's name and a leaf."""
+    frame = pl.DataFrame({"x": np.arange(count), "y": np.arange(count) % 2, "w": 10})
+    model = C45Classifier(categorical=["x"], pruning=None).fit(frame, "y", "w")
+    assert model.size_ == count
+    if fits:
+        model.to_sql("t", "tsql")
+    else:
+        with pytest.raises(ValueError, match="in one expression, and the limit for SQL Server is 65,535"):
+            model.to_sql("t", "tsql")
+
+
 @pytest.mark.parametrize(
     ("dialect", "frame", "message"),
     [
@@ -189,6 +243,7 @@ def named(name):
         ("snowflake", named("x" * 256), "Snowflake's 255 characters"),
         ("bigquery", named("a.b"), "character '.' in the name 'a.b'"),
         ("bigquery", two_values("a" * 10**6, "b", pl.String), "limit for BigQuery is 1,000,000"),
+        ("bigquery", named("C45_values"), "column 'C45_values' for itself"),
         ("tsql", named("x" * 129), "SQL Server's 128 characters"),
         ("tsql", two_values(-math.inf, 1.0, pl.Float64), "SQL Server has no infinity"),
         ("tsql", two_values(5e-324, 1.0, pl.Float64), "too near 0"),

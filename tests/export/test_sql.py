@@ -1,7 +1,6 @@
 """What the query looks like, its options, and the forms that it takes for engines with fewer means."""
 
 import datetime as dt
-import os
 import re
 import sqlite3
 from contextlib import closing
@@ -10,14 +9,14 @@ from pathlib import Path
 import duckdb
 import numpy as np
 import polars as pl
-import psycopg
 import pytest
 
-from c45_polars import C45Classifier, C50Classifier, ScorecardClassifier
+from c45_polars import C45Classifier, C45ForestClassifier, C50Classifier, ScorecardClassifier
 from c45_polars.export.sql.dialects import DIALECTS
 from c45_polars.export.sql.dialects.duckdb import DuckDB
 from engines import ENGINES, assert_agrees
 from learners import KINDS, case
+from servers import postgres
 from tables import textbook
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -110,12 +109,10 @@ def test_more_rules_than_an_engine_has_columns(seed, monkeypatch):
 
 def run(engine, *statements):
     """The last one's rows."""
-    if engine == "postgres" and "C45_POSTGRES" not in os.environ:
-        pytest.skip("needs PostgreSQL: set C45_POSTGRES to a connection string")
     connect = {
         "duckdb": duckdb.connect,
         "sqlite": lambda: sqlite3.connect(":memory:"),
-        "postgres": lambda: psycopg.connect(os.environ["C45_POSTGRES"], options="-c jit=off"),
+        "postgres": postgres,
     }
     with closing(connect[engine]()) as database:
         for statement in statements:
@@ -160,6 +157,14 @@ def test_a_tested_column_may_have_a_name_that_the_query_uses(engine, name):
     table = f"CREATE TEMPORARY TABLE t ({name} INT)"
     rows = run(engine, table, "INSERT INTO t VALUES (2), (NULL)", model.to_sql("t", engine))
     assert rows == [(2, "yes", 0, 1), (None, "no", 0.5, 0.5)]
+
+
+@pytest.mark.parametrize("engine", LOCAL)
+@pytest.mark.parametrize("name", ["id", "node", "weight", "r", "d", "m1"])
+def test_so_may_a_column_of_a_forest(engine, name):
+    frame = pl.DataFrame({name: [1, 2] * 20, "y": ["no", "yes"] * 20})
+    model = C45ForestClassifier(n_estimators=2, random_state=0).fit(frame, "y")
+    assert_agrees(engine, model, pl.DataFrame({name: [1, 2, None]}))
 
 
 @pytest.mark.parametrize("engine", LOCAL)

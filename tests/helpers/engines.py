@@ -1,7 +1,6 @@
 """Running a model's SQL on real databases. Each gives the output columns' rows, in the frame's order."""
 
 import datetime as dt
-import os
 import sqlite3
 from contextlib import closing
 from decimal import Decimal
@@ -9,11 +8,9 @@ from decimal import Decimal
 import duckdb
 import numpy as np
 import polars as pl
-import psycopg
-import pytest
 
 from onnx_engine import on_onnx
-from servers import run_on_mysql, run_on_spark
+from servers import postgres, run_on_mysql, run_on_spark
 
 TABLE = 'my "t" --\''
 
@@ -70,11 +67,7 @@ def _postgres_type(dtype):
 
 
 def on_postgres(model, frame):
-    if "C45_POSTGRES" not in os.environ:
-        pytest.skip("needs PostgreSQL: set C45_POSTGRES to a connection string")
-    with psycopg.connect(
-        os.environ["C45_POSTGRES"], options="-c jit=off -c TimeZone=Asia/Kolkata"
-    ) as database:
+    with postgres("-c TimeZone=Asia/Kolkata") as database:
         columns = ", ".join(
             f"{_quoted(name)} {_postgres_type(dtype)}" for name, dtype in frame.schema.items()
         )

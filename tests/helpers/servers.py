@@ -1,4 +1,4 @@
-"""MySQL and Spark. A runner puts a frame in a table, and gives a query's column names and rows."""
+"""Database servers. A runner puts a frame in a table, and gives a query's column names and rows."""
 
 import atexit
 import datetime as dt
@@ -8,10 +8,13 @@ import math
 import os
 import shutil
 import tempfile
+import uuid
 import warnings
+from contextlib import contextmanager
 from urllib.parse import unquote, urlsplit
 
 import polars as pl
+import psycopg
 import pymysql
 import pytest
 
@@ -72,17 +75,42 @@ def _mysql_value(value):
     return value
 
 
-def run_on_mysql(query, table, frame, mode="DEFAULT"):
+def postgres(options=""):
+    if "C45_POSTGRES" not in os.environ:
+        pytest.skip("needs PostgreSQL: set C45_POSTGRES to a connection string")
+    return psycopg.connect(os.environ["C45_POSTGRES"], options=f"-c jit=off {options}")
+
+
+def _mysql():
     if "C45_MYSQL" not in os.environ:
         pytest.skip("needs MySQL or MariaDB: set C45_MYSQL to mysql://user:password@host:port/database")
     url = urlsplit(os.environ["C45_MYSQL"])
     account = {"user": unquote(url.username), "password": unquote(url.password or "")}
-    with pymysql.connect(host=url.hostname, port=url.port, database=url.path[1:], **account) as database:
+    return pymysql.connect(
+        host=url.hostname, port=url.port, database=url.path[1:], autocommit=True, **account
+    )
+
+
+@contextmanager
+def own_mysql():
+    """A connection to a new database. MySQL cannot read a temporary table twice in one query."""
+    with _mysql() as database:
+        name = f"c45_{uuid.uuid4().hex}"
+        database.cursor().execute(f"CREATE DATABASE {name} CHARACTER SET utf8mb4")
+        try:
+            database.select_db(name)
+            yield database
+        finally:
+            database.cursor().execute(f"DROP DATABASE {name}")
+
+
+def run_on_mysql(query, table, frame, mode="DEFAULT"):
+    with own_mysql() as database:
         cursor = database.cursor()
         columns = ", ".join(f"{_quoted(name)} {_mysql_type(dtype)}" for name, dtype in frame.schema.items())
         rows = ", ".join(database.escape(tuple(map(_mysql_value, row))) for row in frame.rows())
         cursor.execute("SET time_zone = '+00:00'")
-        cursor.execute(f"CREATE TEMPORARY TABLE {_quoted(table)} ({columns})")
+        cursor.execute(f"CREATE TABLE {_quoted(table)} ({columns})")
         cursor.execute(f"INSERT INTO {_quoted(table)} VALUES {rows}")
         cursor.execute(f"SET time_zone = '+05:30', sql_mode = {mode}")
         cursor.execute(query)

@@ -16,6 +16,7 @@ BIGQUERY_BYTES = 1_000_000
 BIGQUERY_NAME = re.compile(r"[\w\s\-&%=+:'<>#|]+")
 SQL_SERVER_CASES = 10
 SQL_SERVER_COLUMNS = 4096
+SQL_SERVER_TERMS = 65_535
 
 # Types that sqlglot translates to narrower ones, or to something else.
 _SAME_TYPES = {
@@ -34,18 +35,37 @@ def _cases_around(node):
     return count
 
 
+def _assert_no_column_is_hidden(tree):
+    """In BigQuery, a table's alias hides a column of that name. Only users' names are quoted."""
+    for select in tree.find_all(exp.Select):
+        sources = [own for own in select.find_all(exp.Table, exp.Subquery) if own.parent_select is select]
+        columns = [own for own in select.find_all(exp.Column) if own.parent_select is select]
+        bare = {own.name.lower() for own in columns if not own.table and own.this.args.get("quoted")}
+        assert not bare & {own.alias_or_name.lower() for own in sources}
+
+
+def _terms(select):
+    return sum(1 for own in select.expressions for _ in own.find_all(exp.Column, exp.Literal, exp.National))
+
+
 def assert_within_limits(query, tree, dialect):
     names = {name.this for name in tree.find_all(exp.Identifier)}
     assert max(map(len, names)) <= LONGEST_NAME[dialect]
     if dialect == "snowflake":
         assert all(len(own.expressions) <= LONGEST_LIST for own in tree.find_all(exp.Values, exp.In))
+        for step in tree.find_all(exp.CTE):
+            is_recursive = any(own.name == step.alias for own in step.find_all(exp.Table))
+            assert step.alias_column_names or not is_recursive
     if dialect == "bigquery":
+        _assert_no_column_is_hidden(tree)
+        assert not any(step.alias_column_names for step in tree.find_all(exp.CTE))
         assert len(query.encode()) <= BIGQUERY_BYTES
         assert all(BIGQUERY_NAME.fullmatch(name) for name in names)
         assert not tree.find(exp.Values)
     if dialect == "tsql":
         assert max(map(_cases_around, tree.find_all(exp.Case)), default=0) <= SQL_SERVER_CASES
         assert max(len(own.expressions) for own in tree.find_all(exp.Select)) <= SQL_SERVER_COLUMNS
+        assert max(map(_terms, tree.find_all(exp.Select))) <= SQL_SERVER_TERMS
         assert not tree.find(exp.Boolean)
 
 

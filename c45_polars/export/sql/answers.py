@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 
 from c45_kernels.layout import Array
-from c45_polars.export.sql.layout import Line, chained, lines
+from c45_polars.export.sql.layout import Line, chained, enclosed, lines, stacked
 from c45_polars.export.sql.steps import Steps
 
 SHARES = "c45_shares"
+
+Shares = dict[int, Array]  # one member's probabilities, by the consecutive numbers of its leaves or rules
 
 
 @dataclass(frozen=True)
@@ -27,11 +29,42 @@ def class_columns(steps: Steps, stem: str) -> list[str]:
     return [f"{stem}_{label}" for label in labels]
 
 
-def looked_up(steps: Steps, what: str, numbers: list[str], shares: dict[int, Array]) -> list[str]:
-    """The mean of the `shares` of each member's leaf or rule, whose numbers are in these columns."""
+def write_shares(steps: Steps, what: str, shares: list[Shares]) -> None:
+    """The table of all the members' shares, unless the query has it already."""
+    if steps.has(SHARES):
+        return
     names, order = class_columns(steps, "p"), steps.model.sorted_order
-    rows = [[str(number), *map(steps.dialect.double, own[order].tolist())] for number, own in shares.items()]
+    rows = [
+        [str(number), *map(steps.dialect.double, own[order].tolist())]
+        for member in shares
+        for number, own in member.items()
+    ]
     steps.constants(SHARES, f"The probabilities at each {what}.", ["id", *(names[c] for c in order)], rows)
+
+
+def looked_up(steps: Steps, what: str, numbers: list[str], shares: list[Shares]) -> list[str]:
+    """The mean of the `shares` of each member's leaf or rule, whose numbers are in these columns."""
+    if steps.dialect.rereads_steps and len(numbers) > 1:
+        return _from_lists(steps, what, numbers, shares)
+    write_shares(steps, what, shares)
+    return _from_table(steps, what, numbers)
+
+
+def _from_lists(steps: Steps, what: str, numbers: list[str], shares: list[Shares]) -> list[str]:
+    """With no joins, which would mention the whole table once for each member."""
+    dialect, items = steps.dialect, {}
+    for c, name in enumerate(class_columns(steps, "c45_p")):
+        terms = [
+            dialect.chosen(f"{number} - {min(own) - 1}", [dialect.double(float(p[c])) for p in own.values()])
+            for number, own in zip(numbers, shares, strict=True)
+        ]
+        items[name] = enclosed("(", stacked(terms, "+"), f") / {len(numbers)}")
+    comment = f"The mean over the {steps.model.member_word}s. Each list has a probability for each {what}."
+    return steps.add("c45_found", comment, items)
+
+
+def _from_table(steps: Steps, what: str, numbers: list[str]) -> list[str]:
+    names = class_columns(steps, "p")
     sums: list[str] = []
     at_once = steps.dialect.most_joins
     for start in range(0, len(numbers), at_once):

@@ -8,8 +8,8 @@ from c45_kernels.layout import TIE
 from c45_polars.export.sql.answers import SHARES, Answer, class_columns
 from c45_polars.export.sql.branches import Branch, NumberedTree
 from c45_polars.export.sql.columns import Column
-from c45_polars.export.sql.layout import Line, Lines, enclosed, filled, indented, lines, stacked
-from c45_polars.export.sql.steps import Steps, selected
+from c45_polars.export.sql.layout import Line, Lines, chained, enclosed, filled, indented, lines, stacked
+from c45_polars.export.sql.steps import VALUES, Steps, selected
 
 
 class _BranchTable:
@@ -90,22 +90,29 @@ def _code(column: Column) -> Lines:
 
 def _unknown_rows(steps: Steps, answer: Answer) -> None:
     columns = list(steps.columns.values())
+    source, lacks, which = steps.last, f"{answer.probabilities[0]} IS NULL", "reached no leaf"
+    if steps.dialect.rereads_steps and len(steps.model.members) > 1:
+        # So the trees are parsed once, not four times. Some tree nearly always needs the missing value.
+        source, which = VALUES, "lack a value"
+        lacks = chained([f"{column.name} IS NULL" for column in columns], "OR")
     names = filled(column.name for column in columns)
     items = {f"c45_code{place}": _code(own) for place, own in enumerate(columns, 1) if own.has_categories}
     # The order makes the numbers the same, however often an engine works the step out.
     items["c45_id"] = [Line("ROW_NUMBER() OVER (ORDER BY"), *indented(enclosed("", names, ")"))]
+    # In BigQuery, an alias hides a column of its name. Under the query's other aliases, no name is bare.
+    alias = "c45_distinct" if any(own.attribute.name.lower() == "d" for own in columns) else "d"
     body = [
-        Line("SELECT d.*,"),
+        Line(f"SELECT {alias}.*,"),
         *selected(items),
         Line("FROM (SELECT DISTINCT"),
-        *indented([*names, Line(f"FROM {steps.last} WHERE {answer.probabilities[0]} IS NULL) AS d")]),
+        *indented([*names, Line(f"FROM {source} WHERE {lacks}) AS {alias}")]),
     ]
     comment = (
-        "BLENDING, from here to the result, is only for the rows that reached no leaf. Such a row goes down "
+        f"BLENDING, from here to the result, is only for the rows that {which}. Such a row goes down "
         "every branch of the test whose value it lacks, in the shares that the training cases did. "
         "These are those rows, with their categories as codes."
     )
-    steps.keep(steps.last)
+    steps.keep(source)
     steps.aside("c45_unknown", comment, body)
     steps.keep("c45_unknown")
 
@@ -122,7 +129,7 @@ def _walk(steps: Steps, table: _BranchTable) -> None:
         steps.constants(
             "c45_roots", "Where each tree starts.", ["node"], [[str(t.root)] for t in table.trees]
         )
-        starts = [f"SELECT c45_id AS id, node, {one} AS weight FROM c45_unknown CROSS JOIN c45_roots"]
+        starts = [f"SELECT c45_id AS id, r.node, {one} AS weight FROM c45_unknown CROSS JOIN c45_roots AS r"]
     body = [
         *lines(*starts, "UNION ALL"),
         *enclosed("SELECT w.id, b.child, w.weight * ", table.taken()),
@@ -134,8 +141,8 @@ def _walk(steps: Steps, table: _BranchTable) -> None:
         # Without `w` in the condition, PostgreSQL may first pair every row with every branch.
         *enclosed("WHERE w.weight * ", table.taken(), " > 0"),
     ]
-    steps.aside("c45_walk", "How much of each row reaches each test and leaf.", body)
-    steps.is_recursive = True
+    comment = "How much of each row reaches each test and leaf."
+    steps.recursion("c45_walk", comment, ["id", "node", "weight"], body)
 
 
 def _paths(tree: NumberedTree) -> list[list[str]]:

@@ -1,21 +1,24 @@
 """The tested columns: how each is read, and conditions on it in its own name and values."""
 
 import datetime as dt
+import math
 from collections.abc import Iterable
 from functools import cached_property
 
 import polars as pl
 
-from c45_polars.data.precision import applied, category_forms
+from c45_polars.data.precision import applied, category_forms, forms
 from c45_polars.data.schema import Attribute, Number, is_dated, stored, unit_of
 from c45_polars.export.sql.dialects.base import Dialect
 from c45_polars.export.sql.layout import WIDTH, Lines, chained, enclosed, filled, indented, lines
+from c45_polars.export.unknowns import known_forms, null_forms
 from c45_polars.model.regions import Region, Span
 from c45_polars.model.words import threshold_value
 
 _EPOCH = dt.date(1970, 1, 1)
 _LITERAL_DAYS = (dt.date(1900, 1, 1) - _EPOCH).days, (dt.date(9999, 1, 1) - _EPOCH).days
 _NANOSECONDS_IN_A_DAY = 86_400 * 10**9
+_INFINITE = (-math.inf, math.inf)
 
 
 def _fit_literals(values: Iterable[Number], dtype: pl.DataType) -> bool:
@@ -26,15 +29,23 @@ def _fit_literals(values: Iterable[Number], dtype: pl.DataType) -> bool:
     return all(_LITERAL_DAYS[0] <= value // day <= _LITERAL_DAYS[1] for value in values)
 
 
+def _is_widened(value: Number) -> bool:
+    """Whether it is a 32-bit float with more digits than that prints with, such as 0.30000001192092896."""
+    return any(form != value for form in forms(value, pl.Float32()))
+
+
 class Column:
     def __init__(self, attribute: Attribute, thresholds: list[Number], dialect: Dialect) -> None:
         self.attribute, self.dialect = attribute, dialect
         self.name = dialect.identifier(attribute.name)
         self.has_categories = attribute.categories is not None
         values = thresholds if attribute.categories is None else stored(attribute.categories)
+        self._nulls = [own for own in null_forms(attribute) if dialect.has_infinity or own not in _INFINITE]
         is_zoned = getattr(attribute.dtype, "time_zone", None) is not None
         has_literals = dialect.has_dates and (dialect.has_zones or not is_zoned)
-        self._as_dates = has_literals and _fit_literals(values, attribute.dtype)
+        self._as_dates = has_literals and _fit_literals([*values, *self._nulls], attribute.dtype)
+        # Doubles that were learned from 32-bit floats are those floats' digits, unless some show otherwise.
+        self._as_printed = attribute.dtype == pl.Float64 and not any(map(_is_widened, values))
         self.is_counted = attribute.dtype.is_temporal() and not self._as_dates  # as a number of time units
         self.needs_words = self.is_counted or self._has_products(values)  # people cannot read its constants
 
@@ -72,18 +83,30 @@ class Column:
             found.setdefault(code, []).append(self._compared(form))
         return found
 
+    def _value(self, column: str) -> str:
+        if self._as_dates:
+            return self.dialect.dated(column, self.attribute.dtype)
+        return self.dialect.value(
+            self.dialect.printed(column) if self._as_printed else column, self.attribute
+        )
+
     def read(self, alias: str | None) -> Lines:
         """From the table, with null for a value that is unknown or was not seen in training."""
-        column = self.name if alias is None else f"{alias}.{self.name}"
-        value = column if self._as_dates else self.dialect.value(column, self.attribute)
-        if not self.has_categories or (self.attribute.dtype == pl.Boolean and len(self.categories) == 2):
+        value = self._value(self.name if alias is None else f"{alias}.{self.name}")
+        if not self.has_categories:
+            return self._kept(value, "NOT IN", self._nulls) if self._nulls else lines(value)
+        known = [form for form, _ in known_forms(self.attribute)]
+        if self.attribute.dtype == pl.Boolean and len(known) == 2:
             return lines(value)
-        seen = filled(form for forms in self.categories.values() for form in forms)
-        if len(seen) == 1 and len(value) + len(seen[0].code) < WIDTH:
-            return lines(f"CASE WHEN {value} IN ({seen[0].code})", f"  THEN {value} END")
+        return self._kept(value, "IN", known)
+
+    def _kept(self, value: str, test: str, constants: list[Number]) -> Lines:
+        listed = filled(map(self._compared, constants))
+        if len(listed) == 1 and len(value) + len(listed[0].code) < WIDTH:
+            return lines(f"CASE WHEN {value} {test} ({listed[0].code})", f"  THEN {value} END")
         return [
-            *lines(f"CASE WHEN {value} IN ("),
-            *indented(enclosed("", seen, ")")),
+            *lines(f"CASE WHEN {value} {test} ("),
+            *indented(enclosed("", listed, ")")),
             *lines(f"  THEN {value} END"),
         ]
 
@@ -100,12 +123,12 @@ class Column:
 
     def _category_test(self, span: Span) -> str:
         codes, pass_ = self.codes(span)
-        forms = [form for code in codes for form in self.categories[code]]
-        if not forms:
+        own = [form for code in codes for form in self.categories[code]]
+        if not own:
             return "1 = 0" if pass_ else f"{self.name} IS NOT NULL"
-        if len(forms) == 1:
-            return f"{self.name} {'=' if pass_ else '<>'} {forms[0]}"
-        return f"{self.name} {'IN' if pass_ else 'NOT IN'} ({', '.join(forms)})"
+        if len(own) == 1:
+            return f"{self.name} {'=' if pass_ else '<>'} {own[0]}"
+        return f"{self.name} {'IN' if pass_ else 'NOT IN'} ({', '.join(own)})"
 
     def passes(self, span: Span) -> str:
         """An unknown value passes only if the whole row does."""

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from c45_kernels.layout import Array
-from c45_polars.export.sql.answers import Answer, class_columns, looked_up
+from c45_polars.export.sql.answers import Answer, Shares, class_columns, looked_up
 from c45_polars.export.sql.branches import offsets
 from c45_polars.export.sql.layout import Line, Lines, chained, enclosed, indented, lines, stacked
 from c45_polars.export.sql.steps import Items, Steps
@@ -41,7 +40,7 @@ def _flags(steps: Steps, rules: dict[str, Line]) -> dict[str, str]:
 
 def _ordered(steps: Steps, members: list[RuleSet], rule: bool) -> Answer:
     items: Items = {}
-    shares: dict[int, Array] = {}
+    shares: list[Shares] = []
     for trial, (rules, offset) in enumerate(zip(members, offsets(steps.model), strict=True), 1):
         *verdicts, default = _verdicts(steps, rules)
         whens = [
@@ -55,7 +54,7 @@ def _ordered(steps: Steps, members: list[RuleSet], rule: bool) -> Answer:
         items["c45_rule" if len(members) == 1 else f"c45_rule{trial}"] = (
             case if whens else [Line(str(last), default)]
         )
-        shares |= dict(enumerate(rules.outputs.dense(), offset + 1))
+        shares.append(dict(enumerate(rules.outputs.dense(), offset + 1)))
     columns = steps.add("c45_rules", "The first rule that a row meets decides.", items)
     return Answer(looked_up(steps, "rule", columns, shares), f"s.{columns[0]}" if rule else None)
 

@@ -1,5 +1,7 @@
 """A query as a chain of named steps, each of which adds columns to the one before."""
 
+import math
+import re
 import textwrap
 from collections.abc import Sequence
 
@@ -9,8 +11,11 @@ from c45_polars.export.sql.layout import Line, Lines, enclosed, indented, lines,
 from c45_polars.model.model import Model
 from c45_polars.model.regions import Region, Wording
 
+VALUES = "c45_values"  # the first step
 _TABLE = "c45_table"  # the alias of the user's table
 _COMMENT_WIDTH = 96
+# A name or a constant in SQL Server. Keywords and functions are in upper case, and our names are not.
+_TERM = re.compile(r"'(?:[^']|'')*'|\[(?:[^\]]|\]\])*\]|\b[a-z\d][\w.]*")
 
 Items = dict[str, Lines]  # expressions, by the name of their column
 
@@ -25,8 +30,7 @@ class Steps:
     def __init__(self, model: Model, dialect: Dialect, table: str) -> None:
         self.model, self.dialect = model, dialect
         self.columns = {i: Column(model.attributes[i], own, dialect) for i, own in model.tested.items()}
-        self.last = "c45_values"
-        self.is_recursive = False
+        self.last = VALUES
         self._table = f"{'.'.join(map(dialect.identifier, table.split('.')))} AS {_TABLE}"
         self._row = dialect.packed(_TABLE)
         self._wording = Wording(model)
@@ -37,7 +41,9 @@ class Steps:
         self._blocks: dict[str, Lines] = {}
         self._comments: dict[str, str] = {}
         self._read_twice: set[str] = set()
+        self._chain: list[str] = []
         self._tables: set[str] = set()
+        self._recursive: dict[str, list[str]] = {}  # the columns of each such step
         self._has_joins = False
 
     @property
@@ -72,6 +78,7 @@ class Steps:
         every, source = ("s.*", f"{self.last} AS s") if joins else ("*", self.last)
         body = [Line(f"SELECT {every},"), *selected(items), Line(f"FROM {source}"), *joins]
         self.aside(name, comment, body + (lines(self.dialect.fence) if self.dialect.fence else []))
+        self._chain.append(name)
         self.last = name
         return list(items)
 
@@ -90,6 +97,13 @@ class Steps:
         self._tables.add(name)
         self.aside(name, comment, lines(*self.dialect.constants(name, columns, rows)))
 
+    def recursion(self, name: str, comment: str, columns: list[str], body: Lines) -> None:
+        self._recursive[name] = columns
+        self.aside(name, comment, body)
+
+    def has(self, name: str) -> bool:
+        return name in self._blocks
+
     def keep(self, name: str) -> None:
         """Have a step worked out once, though it is read more often."""
         self._read_twice.add(name)
@@ -100,6 +114,8 @@ class Steps:
     def _step(self, name: str, comment: str, body: Lines) -> Lines:
         if name not in self._tables:
             how = self.dialect.materialized if name in self._read_twice else ""
+            if name in self._recursive and self.dialect.lists_recursive_columns:
+                name += f" ({', '.join(self._recursive[name])})"
             body = [Line(f"{name} AS {how}("), *indented(body), Line(")")]
         return [Line(""), *self.comment(comment), *body]
 
@@ -122,7 +138,7 @@ class Steps:
             *(lines(self.dialect.fence) if self.dialect.fence else []),
         ]
         comment = "The columns that the model tests. NaN, and a category not seen in training, become null."
-        return self._step("c45_values", comment, body)
+        return self._step(VALUES, comment, body)
 
     def _result(self, outputs: Items) -> Lines:
         if self._row is not None:
@@ -142,15 +158,37 @@ class Steps:
         value = " ".join(line.code.strip() for line in column.read(_TABLE))
         return lines(self.dialect.same(f"s.{column.name}", f"({value})"))
 
+    def _check_names(self) -> None:
+        """A step's name is also an alias, which would hide a column in BigQuery."""
+        own = {self.dialect.folded(name) for name in (_TABLE, VALUES, "c45_distinct", *self._blocks)}
+        for column in self.columns.values():
+            if self.dialect.folded(name := column.attribute.name) in own:
+                raise ValueError(f"the query needs the name of the column {name!r} for itself: rename it")
+
+    def _check_terms(self, first: Lines) -> None:
+        """A select list is one expression, and is counted after what it refers to has been expanded."""
+        if math.isinf(limit := self.dialect.most_terms):
+            return
+        chain = [first, *(self._blocks[name] for name in self._chain)]
+        count = sum(len(_TERM.findall(line.code)) for body in chain for line in body)
+        if count > limit:
+            raise ValueError(
+                f"the query has {count:,} names and constants in one expression, "
+                f"and the limit for {self.dialect.name} is {limit:,}"
+            )
+
     def query(self, header: Lines, comment: str, outputs: Items) -> str:
         """The whole text. The `outputs` follow the table's columns, and call the last step `s`."""
+        first = self._first()
+        self._check_names()
+        self._check_terms(first)
         if self._row is None:
             self.keep(self.last)
         steps = [self._step(name, self._comments[name], body) for name, body in self._blocks.items()]
         whole = [
             *header,
-            Line(self.dialect.recursive if self.is_recursive and self.dialect.recursive else "WITH"),
-            *with_commas([self._first(), *steps]),
+            Line(self.dialect.recursive if self._recursive and self.dialect.recursive else "WITH"),
+            *with_commas([first, *steps]),
             Line(""),
             *self.comment(comment),
             *self._result(outputs),

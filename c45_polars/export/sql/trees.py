@@ -1,7 +1,6 @@
 """Trees as nested CASEs, with a line for each branch."""
 
-from c45_kernels.layout import Array
-from c45_polars.export.sql.answers import Answer, looked_up
+from c45_polars.export.sql.answers import Answer, Shares, looked_up, write_shares
 from c45_polars.export.sql.blending import blended
 from c45_polars.export.sql.branches import NumberedTree, offsets
 from c45_polars.export.sql.layout import Line, Lines
@@ -105,14 +104,17 @@ def tree_answer(steps: Steps, members: list[Tree], blend: bool, rule: bool) -> A
     model = steps.model
     trees = [NumberedTree(model, tree, offset) for tree, offset in zip(members, offsets(model), strict=True)]
     columns = _leaf_columns(steps, trees)
-    shares: dict[int, Array] = {}
+    shares: list[Shares] = []
     for tree in trees:
         dense = tree.tree.outputs.dense()
-        shares |= {number: dense[node] for number, node in tree.leaves.items()}
+        shares.append({number: dense[node] for number, node in tree.leaves.items()})
     probabilities = looked_up(steps, "leaf", columns, shares)
     number = f"s.{columns[0]}"
     if max(trees[0].leaves) > trees[0].last_leaf:
         number = f"CASE WHEN {number} > {trees[0].last_leaf} THEN 0 ELSE {number} END"
     blends = any(tree.blends for tree in trees)
     answer = Answer(probabilities, number if rule else None, may_be_null=blends)
-    return blended(steps, trees, answer) if blend and blends else answer
+    if not (blend and blends):
+        return answer
+    write_shares(steps, "leaf", shares)
+    return blended(steps, trees, answer)

@@ -9,6 +9,7 @@ from typing import Any
 import polars as pl
 
 from c45_polars.data.schema import Attribute, Number, is_text, unit_of
+from c45_polars.export.sql.layout import Lines
 from c45_polars.model.words import threshold_value
 
 _NANOSECONDS_IN_A_DAY = 86_400 * 10**9
@@ -45,6 +46,7 @@ class Dialect(ABC):
     name: str
     most_columns: int  # of a step
     most_bytes = math.inf  # of a query
+    most_terms = math.inf  # names and constants in one expression
     most_digits = math.inf  # of a whole or decimal number
     longest_name = math.inf  # in characters
     most_levels = math.inf  # of a recursion; a deeper tree is blended without one
@@ -52,10 +54,12 @@ class Dialect(ABC):
     most_joins = 20  # in a step
     recursive: str | None = "WITH RECURSIVE"  # how a query with a recursive step opens; None if it cannot
     has_values = True  # else a table of constants is a UNION ALL
+    lists_recursive_columns = False  # whether a recursive step names its columns after its own name
     has_dates = False  # whether dates and datetimes are compared with literals, and not through `instant`
     has_zones = True  # whether such a literal can have an offset
     has_intervals = True  # else a duration is a number of microseconds
     has_infinity = True
+    rereads_steps = False  # whether each mention of a step costs as much memory as writing it out again
     keeps_order = False  # whether to number the rows, and sort them again after a join
     materialized = ""  # after AS, for a step that is read twice
     fence = ""  # after a step, to stop the planner from copying its expressions into each of their uses
@@ -166,6 +170,14 @@ class Dialect(ABC):
         """What `exact_text` gives for this text."""
         return self.text(value)
 
+    def dated(self, column: str, dtype: pl.DataType) -> str:
+        """A date or datetime, in a type that can be compared with its `label`."""
+        return column
+
+    def printed(self, column: str) -> str:
+        """What a driver gives for a column of floats. For 32 bits, some give 0.3 and not 0.30000001."""
+        return column
+
     def nanoseconds(self, dtype: pl.DataType) -> bool:
         """Whether `instant` counts those, and not microseconds."""
         return False
@@ -209,6 +221,10 @@ class Dialect(ABC):
     def logarithm(self, value: str) -> str:
         """The natural one. Only a dialect with no recursion needs it."""
         return f"LN({value})"
+
+    def chosen(self, place: str, values: Sequence[str]) -> Lines:
+        """The double at a place, counted from 1. Only a dialect that `rereads_steps` needs it."""
+        raise NotImplementedError
 
     def contains(self, text: str, part: str) -> str:
         """Both hold only digits and commas."""

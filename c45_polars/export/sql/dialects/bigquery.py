@@ -55,11 +55,17 @@ class BigQuery(Dialect):
     def exact_text(self, column: str) -> str:
         return f"COLLATE({super().exact_text(column)}, '')"
 
+    def dated(self, column: str, dtype: pl.DataType) -> str:
+        """A DATETIME cannot be compared with a TIMESTAMP, and a load may make either. The cast is in UTC."""
+        if dtype == pl.Date:
+            return column
+        return f"CAST({column} AS {'TIMESTAMP' if getattr(dtype, 'time_zone', None) else 'DATETIME'})"
+
     def instant(self, column: str, dtype: pl.DataType) -> str:
         if dtype == pl.Time:
             return f"TIME_DIFF({column}, TIME '00:00:00', MICROSECOND)"
         if getattr(dtype, "time_zone", None):
-            return f"UNIX_MICROS({column})"
+            return f"UNIX_MICROS({self.dated(column, dtype)})"
         return f"DATETIME_DIFF(CAST({column} AS DATETIME), DATETIME '1970-01-01 00:00:00', MICROSECOND)"
 
     def numeric(self, column: str, whole: bool) -> str:

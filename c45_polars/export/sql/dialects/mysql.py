@@ -2,14 +2,18 @@
 
 import datetime as dt
 import re
+from collections.abc import Sequence
 
 import polars as pl
 
 from c45_polars.data.schema import Attribute, is_text
 from c45_polars.export.sql.dialects.base import Dialect, is_short
+from c45_polars.export.sql.layout import Line, Lines, enclosed, filled, indented
 
 _EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
 _BACKSLASH = "CONVERT(X'5C' USING utf8mb4)"
+_ROW = "/*!80019 ROW */"  # MySQL reads the word, which it needs in VALUES; MariaDB skips it, as it must
+_MOST_UNITED = 500  # rows in a UNION ALL, each of which takes MySQL about 20 kB to parse
 _BAD_NAME = re.compile(r"^\s|\s\Z|[\U00010000-\U0010ffff]")
 
 
@@ -25,6 +29,7 @@ class MySQL(Dialect):
     has_zones = False
     has_infinity = False
     has_intervals = False
+    rereads_steps = True
     fence = "LIMIT 18446744073709551615"
     double_type = "DOUBLE"
     whole_type = "SIGNED"
@@ -52,6 +57,12 @@ class MySQL(Dialect):
             return super().temporal_label(text, kind)
         return f"FROM_UNIXTIME({(dt.datetime.fromisoformat(text) - _EPOCH).total_seconds():.6f})"
 
+    def constants(self, name: str, columns: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:
+        if len(rows) <= _MOST_UNITED:
+            return super().constants(name, columns, rows)
+        *others, last = (f"  {_ROW}({', '.join(row)})" for row in rows)
+        return [f"{name} ({', '.join(columns)}) AS (VALUES", *(f"{line}," for line in others), last, ")"]
+
     def exact_text(self, column: str) -> str:
         """Bytes, because even the `_bin` collations ignore trailing spaces."""
         return f"CAST(CONVERT({column} USING utf8mb4) AS BINARY)"
@@ -67,6 +78,11 @@ class MySQL(Dialect):
         longest = max((len(category.encode()) for category in attribute.values), default=0)
         return f"LEFT({value}, {longest + 1})"
 
+    def printed(self, column: str) -> str:
+        """A FLOAT's text has 6 digits. A view's computed DOUBLE stays as it is, as its text may be cut."""
+        text = f"CONCAT({column})"
+        return f"IF({text} = CONCAT({column} * 1e0), {column}, {self.as_double(text)})"
+
     def instant(self, column: str, dtype: pl.DataType) -> str:
         if dtype == pl.Time:
             return f"TIME_TO_SEC({column}) DIV 1 * 1000000 + MICROSECOND({column})"
@@ -77,6 +93,9 @@ class MySQL(Dialect):
     def numeric(self, column: str, whole: bool) -> str:
         """There is no NaN."""
         return column if whole else self.as_double(column)
+
+    def chosen(self, place: str, values: Sequence[str]) -> Lines:
+        return [Line(f"CAST(ELT({place},"), *indented(enclosed("", filled(values), ") AS DOUBLE)"))]
 
     def same(self, left: str, right: str) -> str:
         return f"{left} <=> {right}"

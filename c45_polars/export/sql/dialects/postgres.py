@@ -4,6 +4,7 @@ import math
 
 import polars as pl
 
+from c45_polars.data.schema import Attribute, is_text
 from c45_polars.export.sql.dialects.base import Dialect
 
 
@@ -32,6 +33,17 @@ class PostgreSQL(Dialect):
 
     def exact_text(self, column: str) -> str:
         return f'CAST({column} AS TEXT) COLLATE "C"'
+
+    def printed(self, column: str) -> str:
+        """Only a `real` goes through text, which a setting can round. COALESCE sees through a domain."""
+        is_real = f"pg_typeof(COALESCE({column}, NULL)) = 'real'::regtype"
+        return f"CASE WHEN {is_real} THEN {column}::text::float8 ELSE {column}::float8 END"
+
+    def value(self, column: str, attribute: Attribute) -> str:
+        """Drivers give a `char(n)` with its padding. A cast to text strips that, and CONCAT keeps it."""
+        if is_text(attribute.dtype) and any(category.endswith(" ") for category in attribute.values):
+            column = f"CASE WHEN {column} IS NOT NULL THEN CONCAT({column}) END"
+        return super().value(column, attribute)
 
     def instant(self, column: str, dtype: pl.DataType) -> str:
         return f"EXTRACT(EPOCH FROM {column}) * 1000000"

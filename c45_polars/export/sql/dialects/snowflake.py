@@ -16,6 +16,7 @@ class Snowflake(Dialect):
     longest_name = 255
     nesting = 20
     most_levels = 90  # an account may stop a recursion at 100
+    lists_recursive_columns = True
     has_dates = True
     has_intervals = False
     double_type = "DOUBLE"

@@ -15,6 +15,7 @@ _CONTINUATION = re.compile(r"(?<=\\)(?=[\r\n])")  # in text, a backslash and a l
 class SQLServer(Dialect):
     name = "SQL Server"
     most_columns = 4096
+    most_terms = 65_535  # error 8632
     most_digits = 38
     longest_name = 128
     nesting = 10
