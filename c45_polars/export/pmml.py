@@ -2,6 +2,7 @@
 
 import math
 import re
+import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
@@ -12,8 +13,9 @@ import polars as pl
 
 from c45_kernels.layout import TIE
 from c45_polars.data.matching import goes_by_rank
-from c45_polars.data.precision import applied, category_forms, forms
+from c45_polars.data.precision import applied, forms
 from c45_polars.data.schema import Attribute, is_text, stored, unit_of
+from c45_polars.export.unknowns import known_forms, null_forms
 from c45_polars.model.condition import Condition, Op
 from c45_polars.model.model import Member, Model
 from c45_polars.model.rules import RuleSet
@@ -23,6 +25,7 @@ from c45_polars.model.tree import Tree
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 MOST_FOREST_LEAVES = 200_000  # a consumer holds the whole document in memory
 _CHOSEN, _HIGHEST = "c45_class", "c45_highest"  # working: the class's number, a scorecard's top total
+_INTEGERS = range(-(2**31), 2**31)  # all that JPMML's `integer` holds
 _OPERATORS = {
     Op.AT_MOST: "lessOrEqual",
     Op.ABOVE: "greaterThan",
@@ -33,7 +36,7 @@ _OPERATORS = {
 
 def _text(value: Any) -> str:
     if isinstance(value, bool | float):
-        return str(value).lower().replace("inf", "INF")
+        return str(value).lower().replace("inf", "Infinity")  # pypmml cannot read INF
     if _NOT_XML.search(found := str(value)):
         raise ValueError(f"PMML cannot express the control character in {found!r}")
     return found
@@ -46,15 +49,23 @@ def _tag(tag: str, close: bool = True, **fields: Any) -> str:
 
 def _data_type(attribute: Attribute) -> str:
     dtype = attribute.dtype
-    if is_text(dtype) or dtype in (pl.Boolean, pl.Date):
-        return "string" if is_text(dtype) else "boolean" if dtype == pl.Boolean else "dateDaysSince[1970]"
+    if is_text(dtype) or dtype == pl.Boolean:
+        return "string" if is_text(dtype) else "boolean"
     return "integer" if attribute.categories is not None and dtype.is_integer() else "double"
+
+
+def _input_type(attribute: Attribute) -> str:
+    kind = _data_type(attribute)
+    is_wide = kind == "integer" and any(
+        int(value) not in _INTEGERS for value in (*attribute.values, *attribute.null_values)
+    )
+    return "double" if is_wide else kind
 
 
 def _optype(attribute: Attribute) -> str:
     """pypmml matches the wrong category in a categorical field of doubles, so those are continuous."""
     return (
-        "continuous" if attribute.categories is None or _data_type(attribute) == "double" else "categorical"
+        "continuous" if attribute.categories is None or _input_type(attribute) == "double" else "categorical"
     )
 
 
@@ -66,18 +77,18 @@ def _constant(attribute: Attribute, value: Any) -> Any:
     return value
 
 
-def _categories(attribute: Attribute) -> list[Any]:
-    return (
-        []
-        if attribute.categories is None
-        else [_constant(attribute, form) for form, _ in category_forms(attribute)]
-    )
-
-
-def _data_field(name: str, optype: str, kind: str, categories: list[Any]) -> Iterator[str]:
+def _data_field(name: str, optype: str, kind: str, valid: list[Any], missing: list[Any]) -> Iterator[str]:
     yield _tag("DataField", False, name=name, optype=optype, dataType=kind)
-    yield from (_tag("Value", value=value) for value in categories)
+    yield from (_tag("Value", value=value) for value in valid)
+    yield from (_tag("Value", value=value, property="missing") for value in missing)
     yield "</DataField>"
+
+
+def _input_field(attribute: Attribute) -> Iterator[str]:
+    known = [] if attribute.categories is None else known_forms(attribute)
+    valid = [_constant(attribute, form) for form, _ in known]
+    missing = [_constant(attribute, form) for form in null_forms(attribute)]
+    return _data_field(attribute.name, _optype(attribute), _input_type(attribute), valid, missing)
 
 
 def _joined(operator: str, parts: list[str]) -> str:
@@ -88,6 +99,20 @@ def _joined(operator: str, parts: list[str]) -> str:
     )
 
 
+def _comparison(attribute: Attribute, operator: str, stored_value: Any) -> str:
+    """Consumers spell infinity in different ways, so it is said as what lies beyond the largest double."""
+    field, value = attribute.name, _constant(attribute, stored_value)
+    if value == -math.inf:
+        operator = "lessThan" if operator in ("equal", "lessOrEqual") else "greaterOrEqual"
+        value = -sys.float_info.max
+    elif value == math.inf and operator in ("equal", "notEqual"):
+        operator, value = "greaterThan" if operator == "equal" else "lessOrEqual", sys.float_info.max
+    elif value == math.inf:  # every known value is at most that, and none is above
+        sides = [_comparison(attribute, side, 0.0) for side in ("lessOrEqual", "greaterThan")]
+        return _joined("or" if operator == "lessOrEqual" else "and", sides)
+    return _tag("SimplePredicate", field=field, operator=operator, value=value)
+
+
 def _predicate(model: Model, condition: Condition) -> str:
     attribute, op, codes = model.attributes[condition.attribute], condition.op, condition.codes
     if condition.or_unknown:
@@ -96,23 +121,32 @@ def _predicate(model: Model, condition: Condition) -> str:
     if op in (Op.UNKNOWN, Op.KNOWN):
         return _tag("SimplePredicate", field=attribute.name, operator=_OPERATORS[op])
     if not (codes or attribute.ordered):
-        value = _constant(attribute, applied(condition.threshold, attribute.dtype))
         if goes_by_rank(attribute, [condition.threshold]):
             raise ValueError(
                 f"PMML cannot express the thresholds of {attribute.name!r}: a double has too few digits"
             )
-        return _tag("SimplePredicate", field=attribute.name, operator=_OPERATORS[op], value=value)
+        return _comparison(attribute, _OPERATORS[op], applied(condition.threshold, attribute.dtype))
     assert attribute.categories is not None
     codes = codes or tuple(range(1, int(condition.threshold) + 1))
     operator, joint = ("equal", "or") if op in (Op.IN, Op.AT_MOST) else ("notEqual", "and")
     return _joined(
         joint,
         [
-            _tag("SimplePredicate", field=attribute.name, operator=operator, value=_constant(attribute, form))
+            _comparison(attribute, operator, form)
             for value in stored(attribute.categories.gather([code - 1 for code in codes]))
             for form in forms(value, attribute.dtype)
         ],
     )
+
+
+def _unknown_first(tree: Tree) -> Iterator[tuple[int, int]]:
+    """Every node with its depth. A consumer would start to blend before it reached a later unknown branch."""
+    waiting = [(0, 0)]
+    while waiting:
+        node, depth = waiting.pop()
+        yield node, depth
+        children = sorted(tree.children(node), key=lambda child: tree.outcome[child] != 0)
+        waiting += [(child, depth + 1) for child in reversed(children)]
 
 
 def _nodes(model: Model, member: Tree | RuleSet) -> Iterator[str]:
@@ -150,7 +184,7 @@ def _nodes(model: Model, member: Tree | RuleSet) -> Iterator[str]:
         yield "</Node>"
         return
     last = -1
-    for node, depth in member.depth_first():
+    for node, depth in _unknown_first(member):
         yield "</Node>" * (last - depth + 1) + opened(
             node, _predicate(model, member.condition(node)) if node else "<True/>"
         )
@@ -190,8 +224,20 @@ def _label_type(model: Model) -> str:
     )
 
 
+def _blends(tree: Tree) -> bool:
+    """Whether an unknown value can reach a test that has no branch for it."""
+    known: dict[int, frozenset[int]] = {0: frozenset()}  # the attributes that a node's rows must have
+    for node, _ in tree.depth_first():
+        own, tested = known.pop(node), int(tree.attribute[node])
+        outcomes = {child: int(tree.outcome[child]) for child in tree.children(node)}
+        if outcomes and tested not in own and 0 not in outcomes.values():
+            return True
+        known |= {child: own | {tested} if outcome else own for child, outcome in outcomes.items()}
+    return False
+
+
 def _tree_model(model: Model, member: Tree | RuleSet, alone: bool) -> Iterator[str]:
-    strategy = "none" if isinstance(member, RuleSet) else "weightedConfidence"
+    strategy = "weightedConfidence" if isinstance(member, Tree) and _blends(member) else "none"
     yield _tag(
         "TreeModel",
         False,
@@ -281,13 +327,16 @@ def _card_model(model: Model, card: Scorecard) -> Iterator[str]:
     """A chain: the points of each class that has any, and then the probabilities."""
     totals = _total_names(model)
     per_point = math.log(2) / POINTS_TO_DOUBLE
-    yield from ('<MiningModel functionName="classification">', *_schema(model), *_spelled_output(model))
+    # Outside the last segment, JPMML finds a class's probability only if its label is text.
+    output = list(_spelled_output(model))
+    outer, inner = (output, []) if _label_type(model) == "string" else ([], output)
+    yield from ('<MiningModel functionName="classification">', *_schema(model), *outer)
     yield '<Segmentation multipleModelMethod="modelChain">'
     for label, total in totals.items():
         yield from ("<Segment><True/>", *_points_model(model, card, label, total), "</Segment>")
     yield '<Segment><True/><RegressionModel functionName="classification" normalizationMethod="softmax">'
     yield "<MiningSchema>" + _tag("MiningField", name=model.target, usageType="target")
-    yield from (*(_tag("MiningField", name=total) for total in totals.values()), "</MiningSchema>")
+    yield from (*(_tag("MiningField", name=total) for total in totals.values()), "</MiningSchema>", *inner)
     every_total = (
         _tag("FieldRef", field=totals[label]) if label in totals else _literal(base)
         for label, base in enumerate(card.points[-1])
@@ -333,9 +382,9 @@ def pmml(model: Model) -> str:
         '<PMML xmlns="http://www.dmg.org/PMML-4_4" version="4.4">',
     ]
     lines += ['<Header><Application name="c45-polars"/></Header>', "<DataDictionary>"]
-    lines += [line for a in fields for line in _data_field(a.name, _optype(a), _data_type(a), _categories(a))]
+    lines += [line for a in fields for line in _input_field(a)]
     lines += [
-        *_data_field(model.target, "categorical", _label_type(model), model.labels),
+        *_data_field(model.target, "categorical", _label_type(model), model.labels, []),
         "</DataDictionary>",
     ]
     if len(model.members) == 1:

@@ -5,8 +5,9 @@ import math
 import polars as pl
 
 from c45_polars.data.matching import goes_by_rank
-from c45_polars.data.precision import applied, category_forms, is_narrow
+from c45_polars.data.precision import applied, is_narrow
 from c45_polars.data.schema import Attribute, Number, is_text, unit_of
+from c45_polars.export.unknowns import known_forms, null_forms
 from c45_polars.model.model import Model
 from c45_polars.model.regions import Region, Span
 from c45_polars.model.words import threshold_value
@@ -51,7 +52,10 @@ class Values:
             index
             for index, attribute in zip(model.tested, model.tested_attributes, strict=True)
             if attribute.dtype.is_integer()
-            and (attribute.categories is not None or goes_by_rank(attribute, model.tested[index]))
+            and (
+                attribute.categories is not None
+                or goes_by_rank(attribute, [*model.tested[index], *attribute.null_values])
+            )
         }
 
     def row(self) -> pl.Expr:
@@ -68,13 +72,13 @@ class Values:
         )
         value = _comparable(column, attribute, huge)
         if attribute.categories is None:
-            return value
+            differs = [value != self._constant(index, form) for form in null_forms(attribute)]
+            return pl.when(*differs).then(value) if differs else value
         if is_narrow(attribute.dtype):
-            return value.replace_strict(dict(category_forms(attribute)), default=None, return_dtype=pl.Int32)
-        known = (
-            attribute.categories.to_frame("c").select(_comparable(pl.first(), attribute, huge)).to_series()
-        )
-        codes = pl.int_range(1, len(known) + 1, dtype=pl.Int32, eager=True)
+            return value.replace_strict(dict(known_forms(attribute)), default=None, return_dtype=pl.Int32)
+        codes = pl.Series([code for _, code in known_forms(attribute)], dtype=pl.Int32)
+        categories = attribute.categories.gather(codes - 1)
+        known = categories.to_frame("c").select(_comparable(pl.first(), attribute, huge)).to_series()
         if attribute.dtype.is_numeric():
             value = value.cast(known.dtype, strict=False)
         return value.replace_strict(known, codes, default=None, return_dtype=pl.Int32)
@@ -83,11 +87,16 @@ class Values:
         attribute = self.model.attributes[index]
         if attribute.categories is not None:
             return pl.lit(threshold)
+        return self._constant(index, applied(threshold, attribute.dtype))
+
+    def _constant(self, index: int, value: Number) -> pl.Expr:
+        """A stored value, in the form that `_comparable` gives."""
+        attribute = self.model.attributes[index]
         if attribute.dtype == pl.Decimal:
-            return pl.lit(threshold_value(attribute, threshold))
+            return pl.lit(threshold_value(attribute, value))
         if attribute.dtype.is_temporal() or index in self._huge:
-            return pl.lit(math.floor(threshold) * int(unit_of(attribute.dtype)), _exact_type(attribute))
-        return pl.lit(float(applied(threshold, attribute.dtype)), pl.Float64)
+            return pl.lit(math.floor(value) * int(unit_of(attribute.dtype)), _exact_type(attribute))
+        return pl.lit(float(value), pl.Float64)
 
     def _passes(self, index: int, span: Span) -> pl.Expr:
         """Null if the value is unknown."""

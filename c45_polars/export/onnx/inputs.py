@@ -8,9 +8,10 @@ import polars as pl
 from onnx import TensorProto, ValueInfoProto, helper
 
 from c45_kernels.layout import Array
-from c45_polars.data.precision import applied, category_forms
+from c45_polars.data.precision import applied
 from c45_polars.data.schema import Attribute, Number, is_text, kind_of, unit_of
 from c45_polars.export.onnx.graph import DOUBLE, Graph, Tensor
+from c45_polars.export.unknowns import known_forms, null_forms
 from c45_polars.model.model import Model
 from c45_polars.model.routers import Comparable
 
@@ -42,14 +43,17 @@ def declared(attribute: Attribute) -> ValueInfoProto:
     return helper.make_tensor_value_info(attribute.name, DOUBLE, [ROWS], f"{meaning}; NaN is unknown")
 
 
+def _step(dtype: pl.DataType) -> Fraction:
+    """What one step of the stored number is worth in the input's unit."""
+    return unit_of(dtype) / (_NANOSECONDS_IN_MICROSECOND if dtype.is_temporal() and dtype != pl.Date else 1)
+
+
 def _as_given(attribute: Attribute, value: Number) -> float:
     """From a value as it is stored to the input's unit."""
     dtype = attribute.dtype
     if dtype.is_float():
         return value
-    step = unit_of(dtype)
-    if dtype.is_temporal() and dtype != pl.Date:
-        step /= _NANOSECONDS_IN_MICROSECOND
+    step = _step(dtype)
     exact = Fraction(value) * step
     is_whole = exact.denominator == 1 and dtype != pl.Decimal
     stands_apart = float(exact - step) < float(exact) < float(exact + step)
@@ -71,7 +75,7 @@ def comparables(model: Model) -> dict[int, Comparable]:
 
 
 def _codes(graph: Graph, attribute: Attribute) -> Tensor:
-    forms = category_forms(attribute)
+    forms = known_forms(attribute)
     if is_text(attribute.dtype):
         keys = np.array([form for form, _ in forms], object)
     else:
@@ -79,9 +83,17 @@ def _codes(graph: Graph, attribute: Attribute) -> Tensor:
     return graph.look_up(attribute.name, keys, np.array([code for _, code in forms], np.float64), np.nan)
 
 
+def _numbers(graph: Graph, attribute: Attribute) -> Tensor:
+    column = attribute.name
+    for form in null_forms(attribute):
+        given = np.array(float(form * _step(attribute.dtype)))
+        column = graph.op("Where", graph.op("Equal", column, given), np.array(np.nan), column)
+    return column
+
+
 def values(graph: Graph, model: Model) -> Tensor:
     """double [inputs, rows]. A category is its code, and NaN is unknown or unseen."""
     if not model.tested:
         return graph.op("Expand", np.full((1, 1), np.nan), graph.length(input_attributes(model)[0].name))
-    columns = [a.name if a.categories is None else _codes(graph, a) for a in model.tested_attributes]
+    columns = [(_numbers if a.categories is None else _codes)(graph, a) for a in model.tested_attributes]
     return graph.join(*(graph.op("Unsqueeze", column, [0]) for column in columns))
