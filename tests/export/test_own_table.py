@@ -76,7 +76,7 @@ def test_a_double_that_a_mysql_view_computes_stays_exact():
     with own_mysql() as database:
         cursor = database.cursor()
         cursor.execute("CREATE TABLE t (z DOUBLE)")
-        cursor.executemany("INSERT INTO t VALUES (%s)", [low, high])
+        cursor.executemany("INSERT INTO t VALUES (%s)", [(low,), (high,)])
         cursor.execute("CREATE VIEW v AS SELECT z * 1e0 AS x FROM t")
         cursor.execute(model.to_sql("v", "mysql"))
         assert [row[:2] for row in sorted(cursor.fetchall())] == [(low, "low"), (high, "high")]
