@@ -1,6 +1,7 @@
 """`c45 compile`. Numba compiles a kernel for the types that it is called with, so this calls them all."""
 
 import warnings
+from collections import defaultdict
 from os.path import commonpath
 
 import numpy as np
@@ -43,14 +44,28 @@ def call_every_kernel() -> None:
         learner.fit(small, "y").predict(small)
 
 
+def _where_kept() -> str:
+    """Raises unless a later process would find every kernel."""
+    by_kind = defaultdict(list)
+    for kernel in KERNELS:
+        folder = kernel.cache.holder()
+        if folder is None:
+            reason = f" ({kernel.cache.failure.strerror})" if kernel.cache.failure else ""
+            raise ValueError(
+                f"the compiled kernels could not be kept in {kernel.cache.cache_path}{reason}: "
+                "name another folder in NUMBA_CACHE_DIR"
+            )
+        by_kind[folder.kind].append(folder.path)
+    return " and ".join(commonpath(paths) for paths in by_kind.values())
+
+
 def compile_kernels() -> None:
-    folders = [kernel.dispatcher.stats.cache_path for kernel in KERNELS]
-    if not folders:
+    if not KERNELS:
         raise ValueError("nothing can be compiled while NUMBA_DISABLE_JIT is set")
-    if None in folders:
+    if any(kernel.cache.cache_path is None and kernel.cache.holder() is None for kernel in KERNELS):
         raise ValueError("there is no folder to keep compiled kernels in: name one in NUMBA_CACHE_DIR")
     stop_interpreting()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)  # they would be about the sample
         call_every_kernel()
-    print_results(f"The kernels are compiled, and kept under {commonpath(folders)}")
+    print_results(f"The kernels are compiled, and kept under {_where_kept()}")

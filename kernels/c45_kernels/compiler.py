@@ -3,7 +3,6 @@
 import hashlib
 import inspect
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from types import FunctionType
 from typing import Any, TypeVar, cast
@@ -11,6 +10,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.extending import register_jitable
 
+from c45_kernels.disk_cache import DiskCache
 from c45_kernels.first_run import Kernel
 from c45_kernels.linking import Linked, ShortPipeline
 
@@ -35,9 +35,8 @@ def kernel(function: Function) -> Function:
         return function
     function.__qualname__ += f"_{_VERSION}"  # names the cache file
     dispatcher = numba.njit(function, nogil=True, pipeline_class=ShortPipeline, **_FLAGS)
-    with suppress(RuntimeError):  # no folder to keep the cache in
-        dispatcher.enable_caching()
-    KERNELS.append(Kernel(function, dispatcher))
+    cache = dispatcher._cache = DiskCache(cast(FunctionType, function), dispatcher.targetctx.codegen())
+    KERNELS.append(Kernel(function, dispatcher, cache))
     return cast(Function, KERNELS[-1])
 
 

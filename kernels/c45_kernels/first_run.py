@@ -9,10 +9,11 @@ import math
 import threading
 import time
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
+
+from c45_kernels.disk_cache import DiskCache
 
 _ALLOWED_SECONDS = 4.0  # of interpreting; a little less than the default fit takes to compile
 _LARGE_ARRAY = 20_000  # elements in one argument
@@ -52,11 +53,11 @@ def _plain(result: Any) -> Any:
 
 
 class Kernel:
-    """A function, and the Numba dispatcher that takes over from it."""
+    """A function, the Numba dispatcher that takes over from it, and that dispatcher's cache."""
 
-    def __init__(self, function: Callable[..., Any], dispatcher: Any) -> None:
+    def __init__(self, function: Callable[..., Any], dispatcher: Any, cache: DiskCache) -> None:
         functools.update_wrapper(self, function)
-        self.function, self.dispatcher = function, dispatcher
+        self.function, self.dispatcher, self.cache = function, dispatcher, cache
 
     def __call__(self, *arguments: Any) -> Any:
         if _allowance.seconds <= 0 or self._is_on_disk:
@@ -72,5 +73,4 @@ class Kernel:
 
     @functools.cached_property
     def _is_on_disk(self) -> bool:
-        folder = self.dispatcher.stats.cache_path
-        return folder is not None and any(Path(folder).glob(f"*.{self.function.__qualname__}-*.nbi"))
+        return self.cache.holder() is not None

@@ -31,7 +31,7 @@ def squares(monkeypatch):
     """A kernel in a process that may interpret for 3 seconds, of which each call takes one."""
     monkeypatch.setattr(first_run, "_allowance", first_run._Allowance(3))
     monkeypatch.setattr(first_run, "time", SimpleNamespace(thread_time=count().__next__))
-    return Kernel(_squares, numba.njit(_squares))
+    return Kernel(_squares, numba.njit(_squares), SimpleNamespace(holder=lambda: None))
 
 
 def test_repeated_calls_lead_to_compiling(squares):
