@@ -5,25 +5,43 @@ deadlock, and `n` threads means `n` busy cores, the caller's among them.
 """
 
 import functools
+import os
 import threading
 from collections.abc import Callable, Iterable
 from typing import Any, Generic, Self, TypeVar
 
 from joblib import cpu_count
+from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _LEAST_SHARED = 50_000  # table cells; with fewer, starting threads costs more than it saves
+_LIMIT_VARIABLES = ("OMP_NUM_THREADS", "NUMBA_NUM_THREADS")  # joblib sets both in its workers
 _cores = functools.cache(cpu_count)
 
 
+@functools.cache
+def _openmp_libraries() -> list[Any]:
+    """Those that are loaded, such as scikit-learn's. `threadpoolctl.threadpool_limits` limits them all."""
+    return list(ThreadpoolController().select(user_api="openmp").lib_controllers)
+
+
+def _allowed_threads() -> int:
+    """One for each core, unless the process has been given a smaller share."""
+    cores = int(_cores())
+    stated = (os.environ.get(name, "").partition(",")[0].strip() for name in _LIMIT_VARIABLES)
+    limits = [int(text) for text in stated if text.isdecimal() and int(text) > 0]
+    pooled = max((library.num_threads or cores for library in _openmp_libraries()), default=cores)
+    return min(cores, pooled, *limits)
+
+
 def thread_count(n_jobs: int | None, cells: int) -> int:
-    """All cores for None or -1, all but one for -2, and so on; one for a small table."""
+    """All that are allowed for None or -1, all but one for -2, and so on; one for a small table."""
     if cells < _LEAST_SHARED:
         return 1
     wanted = -1 if n_jobs is None else n_jobs
-    return wanted if wanted > 0 else max(1, int(_cores()) + 1 + wanted)
+    return wanted if wanted > 0 else max(1, _allowed_threads() + 1 + wanted)
 
 
 class Jobs(Generic[Result]):
