@@ -232,3 +232,40 @@ def test_the_best_cut_is_that_of_brute_force(seed):
     sides = [np.where(bins == 0, unknown, bins <= cut) for cut in range(9) for unknown in (False, True)]
     best = max(gain(met) for side in sides for met in (side, ~side) if 15 <= met.sum() < 120)
     assert (worth, gain(found.mask[bins])) == pytest.approx((best, best))
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("weight", [1e3, 1e9, 4.9e12])
+@pytest.mark.parametrize("kind", ["two", "three", "monotonic"])
+def test_heavy_separable_classes_are_separated(kind, weight):
+    X = np.random.default_rng(0).normal(size=(200, 3)).round(1)
+    y = np.digitize(X[:, 0], [0.05, 0.95] if kind == "three" else [0.35])
+    table = pl.DataFrame(X, ["a", "b", "c"]).with_columns(y=y, n=weight)
+    model = ScorecardClassifier(monotonic={"a": 1} if kind == "monotonic" else None).fit(table, "y", "n")
+    assert model.predict_proba(table)[np.arange(200), y].min() > 0.99
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("cases", [1e7, 1e10, 1e14])
+def test_large_counts_give_their_rates(cases):
+    rates, sizes = np.array([1e-4, 1e-4, 4e-4, 0.5]), cases * np.array([1, 1, 1, 1e-3])
+    x = np.arange(4.0)[:, None]
+    model = ScorecardClassifier().fit(
+        np.r_[x, x], np.arange(8) < 4, np.r_[sizes * rates, sizes * (1 - rates)]
+    )
+    np.testing.assert_allclose(model.predict_proba(x)[:, 1], rates, rtol=0.1)
+
+
+def test_twin_rules_share_their_weight_however_heavy_the_cases():
+    labels, weights = np.array([0, 1, 0, 1], np.uint16), 1e14 * np.array([1.0, 1, 1, 3])
+    met = np.array([[1, 0, 0], [1, 0, 0], [1, 1, 1], [1, 1, 1]], np.uint8)
+    cases = BinnedCases(np.zeros((0, 4), np.uint8), plain_targets(labels), weights)
+    fit = Regression(cases, met, np.zeros(3), 1e-3, Team(1)).fitted(np.array([[0, 1e9, 1e9]]), 0.05)
+    np.testing.assert_allclose(fit.log_odds[0] @ met[[0, 2]].T, [0, np.log(3)], atol=1e-3)
+    assert np.isfinite(fit.covariance).all()
+
+
+@pytest.mark.parametrize("weight", [1e-300, 1e-6])
+def test_very_light_cases_give_the_base_alone(weight):
+    x = np.arange(100.0)[:, None]
+    assert ScorecardClassifier().fit(x, x[:, 0] > 69, np.full(100, weight)).size_ == 0

@@ -1,5 +1,6 @@
 """The weights of a given set of rules: logistic regression with a ridge penalty."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,7 +14,11 @@ from c45_polars.team import Team
 _PARTS = 8  # of the cases, whatever the number of threads, so that sums come out the same
 _LEAST_PART = 4000  # cases times outputs
 _MOST_STEPS = 40
-_MOST_HALVINGS = 8
+_HALVINGS = 8  # of a step that does not help,
+_SHORT_STEP = 0.25  # and more until it is within these log odds
+_WILDEST_START = 1000.0  # log odds, past which a probability is exactly 0 or 1
+_LEAST_RIDGE = 1e-11  # of a rule's curvature: rounding would lose a smaller one, and the Hessian its inverse
+_LEAST_GAIN = 1e-10  # of the loss; with very large weights, a smaller one may be only rounding
 _STRONG = 1.0  # log odds
 _BASE_RIDGE = 1e-3  # only keeps the base finite, and with several outputs, unique
 
@@ -99,11 +104,12 @@ class Regression:
 
         loss, gradient, lower = map(sum, zip(*self.team.map(derivatives, range(0, size, step)), strict=True))
         ridges, penalty = self._penalty(log_odds)
+        damping = np.maximum(ridges, _LEAST_RIDGE * np.diagonal(lower, axis1=1, axis2=2))
         return Fit(
             log_odds=log_odds,
             loss=loss + penalty,
             gradient=gradient - ridges * log_odds,
-            hessian=lower + np.tril(lower, -1).transpose(0, 2, 1) + np.diag(ridges),
+            hessian=lower + np.tril(lower, -1).transpose(0, 2, 1) + damping[:, None] * np.eye(rules),
             residuals=residuals,
         )
 
@@ -120,13 +126,13 @@ class Regression:
 
     def fitted(self, start: Array, tolerance: float) -> Fit:
         """Take Newton steps until the next would gain less than `tolerance`."""
-        fit = self.at(self.allowed(start))
+        fit = self.at(self.allowed(start.clip(-_WILDEST_START, _WILDEST_START)))
         for _ in range(_MOST_STEPS):
             self.team.check()
             step = self._newton_step(fit)
-            if (step * fit.gradient).sum() / 2 < tolerance:
+            if (step * fit.gradient).sum() / 2 < max(tolerance, _LEAST_GAIN * fit.loss):
                 break
-            for halvings in range(_MOST_HALVINGS):
+            for halvings in range(max(_HALVINGS, math.ceil(math.log2(np.abs(step).max() / _SHORT_STEP)))):
                 tried = self.at(self.allowed(fit.log_odds + step / 2**halvings))
                 if tried.loss < fit.loss - TIE:
                     fit = tried

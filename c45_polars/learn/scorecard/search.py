@@ -109,8 +109,8 @@ class Search:
         self.team.map(overlap, range(len(offers)))
         absorbed = np.einsum("ors,nos->nor", fit.covariance, overlaps)  # by the other rules' weights
         slopes -= np.einsum("nor,or->no", absorbed, fit.gradient)
-        curvatures = overlaps[:, :, 0] - np.einsum("nor,nor->no", absorbed, overlaps) + regression.ridge
-        steps = slopes / curvatures * fit.coupling
+        curvatures = overlaps[:, :, 0] - np.einsum("nor,nor->no", absorbed, overlaps)
+        steps = slopes / (curvatures.clip(0) + regression.ridge) * fit.coupling
         gains = (steps * slopes).sum(axis=1) / 2
         gains -= _WIDE_RULE * overlaps[:, 0, 0] / fit.hessian[0, 0, 0]
         gains[_are_restatements(overlaps[:, 0], fit)] = 0

@@ -17,6 +17,7 @@ _TOLERANCE = 0.05  # log likelihood that is not worth another Newton step
 _LEAST_IMPROVEMENT = 0.1  # for which a rule is exchanged
 _SLIVER = 0.15  # of a rule's cases; a condition that decides for fewer may well follow noise
 _LEAST_FOR_SLIVER = 3.0  # log likelihood that such a condition must gain, besides its price
+_FAR_OFF = 10.0  # times what a rule had to gain: if it gains this much, its estimate was no guide
 
 
 @dataclass(frozen=True)
@@ -69,10 +70,26 @@ def _base_alone(search: Search, classes: int) -> Card:
     return Card([], regression, regression.fitted(start[:, None], _TOLERANCE))
 
 
+def _without_weakest(card: Card, least: float) -> Card | None:
+    """Without the rule that is worth least, if that is under `least`.
+
+    Worths are estimated from the curvature, which vanishes where a rule parts many cases without error.
+    So each is checked against the loss that dropping the rule really brings.
+    """
+    worths, costs = card.worths(), card.costs()
+    for index in np.argsort(worths, kind="stable")[: np.count_nonzero(worths < least)]:
+        smaller = card.minus(int(index))
+        if smaller.fit.loss - card.fit.loss < _FAR_OFF * (least + costs[index]):
+            return smaller
+    return None
+
+
 def _cut_back(card: Card, most: int) -> Card:
     """Drop the rule that is worth least, while there are too many or it does not pay its way."""
-    while card.rules and (len(card.rules) > most or card.worths().min() < 0):
+    while len(card.rules) > most:
         card = card.minus(int(card.worths().argmin()))
+    while smaller := _without_weakest(card, 0):
+        card = smaller
     return card
 
 
@@ -161,6 +178,6 @@ def select_rules(search: Search, classes: int, smoothed: bool, progress: Progres
         other = _improved(_grown(base, search, progress, beam=False), search, progress)
         if other.objective < card.objective - _LEAST_IMPROVEMENT:
             card = other
-    while card.rules and card.worths().min() < _LEAST_SHARE * (base.objective - card.objective):
-        card = card.minus(int(card.worths().argmin()))
+    while smaller := _without_weakest(card, _LEAST_SHARE * (base.objective - card.objective)):
+        card = smaller
     return card

@@ -24,6 +24,7 @@ WORTH = 3.0  # cases with noisy labels, for which one with such a target counts
 
 _FOLDS = 4  # an ensemble for each, stopped by the cases that it does not see
 _RATE = 0.2
+_LONGEST_STEP = 5.0  # in log odds, that the curvature can be trusted for
 _DEPTH = 3
 _COLUMN_SHARE = 0.4  # that each tree may test,
 _LEAST_COLUMNS = 3  # but no fewer than this
@@ -56,12 +57,18 @@ def _leaves(finder: ConditionFinder, columns: Array) -> list[Array]:
     return leaves
 
 
+def _step(slope: Array, curvature: Array) -> Array:
+    """Newton's step overshoots where a class has far more cases than expected. There their ratio decides."""
+    step = _RATE * slope / (curvature + _RIDGE)
+    return np.where(np.abs(step) > _LONGEST_STEP, np.sign(step) * np.log1p(np.abs(step) / _RATE), step)
+
+
 def _add_tree(totals: Array, finder: ConditionFinder, rng: np.random.Generator) -> None:
     count = len(finder.attributes)
     columns = np.sort(rng.permutation(count)[: max(_LEAST_COLUMNS, round(_COLUMN_SHARE * count))])
     for leaf in _leaves(finder, columns):
         slope, curvature = summed(finder.residuals.take(leaf, axis=0)).T
-        totals[leaf] += _RATE * slope / (curvature + _RIDGE)
+        totals[leaf] += _step(slope, curvature)
 
 
 def _boosted(
