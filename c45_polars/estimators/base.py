@@ -152,6 +152,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """Each input column's share of the information gained; for rules, of the cases.
 
         For a scorecard, it is the share of how far the rules move the cases' points from the average.
+        For a forest, it is the share of what the tests gain on the cases that their trees left out.
 
         Returns
         -------

@@ -9,10 +9,13 @@ from c45_polars.parameters.choices import CategoricalSplit, Criterion, MaxFeatur
 
 
 class C45ForestClassifier(Estimator):
-    """A random forest: the mean of unpruned C4.5 trees, each grown on a bootstrap sample of the rows.
+    """A random forest: the mean of unpruned C4.5 trees, each grown on a bootstrap sample of the cases.
 
     On a noisy table each node's probabilities are shrunk towards its parent's, by as much as suits the
-    cases that the trees left out.
+    cases that the trees left out. `feature_importances_` is judged on those cases too, so noise earns
+    nothing by having many values.
+
+    A row of weight k is k cases, in the samples and in `oob_score_`, unless the weights are normalized.
 
     Parameters
     ----------

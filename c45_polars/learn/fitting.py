@@ -45,6 +45,7 @@ class Outcome:
     winnowed: tuple[str, ...] = ()
     stopped: str | None = None  # why boosting stopped early
     oob_score: float | None = None
+    oob_importances: Array | None = None
 
 
 @contextmanager
@@ -93,8 +94,13 @@ def _learn_in_memory(examples: Examples, recipe: Recipe, factors: Array | None) 
             cases = Cases(given.rows, given.weights * factors[table.labels])
         seed, winnowed, stopped = drawn_seed(recipe.random_state), [], None
         if recipe.forest is not None:
-            trees, oob_score = grow_forest(table, recipe.tree, recipe.forest, seed, workers)
-            return Outcome(table.lowered.attributes, trees, oob_score=oob_score)
+            trees, verdict = grow_forest(table, recipe.tree, recipe.forest, seed, workers)
+            return Outcome(
+                table.lowered.attributes,
+                trees,
+                oob_score=verdict.accuracy,
+                oob_importances=verdict.importances,
+            )
         if recipe.winnow:
             useful = useful_columns(table, recipe, cases, seed, workers)
             winnowed = np.delete(np.array(examples.names, object), useful).tolist()
@@ -173,4 +179,5 @@ def fit_model(
         given_weights=None if recipe.roles.class_weight is None else examples.given_totals,
         forest=recipe.forest is not None,
         oob_score=outcome.oob_score,
+        oob_importances=outcome.oob_importances,
     )

@@ -46,6 +46,7 @@ class Model:
     cutoff: Cutoff | None = None  # it decides in place of the costs
     forest: bool = False  # the members grew apart, and are not the trials of boosting
     oob_score: float | None = None  # a forest's accuracy on the cases that its trees left out
+    oob_importances: Array | None = None  # each attribute's, judged on those cases
 
     @property
     def combination(self) -> Combination:
@@ -187,10 +188,12 @@ class Model:
         return labels, np.where(as_learned, member.confidence, laplace)
 
     def importances(self) -> Array:
-        """One for each input column. They sum to 1 unless nothing is tested."""
-        total = np.zeros(len(self.attributes))
-        for member in self.members:
-            own = member.importances(len(total))
-            total += own / (own.sum() or 1)
+        """One for each input column. They sum to 1 unless no attribute is of any use."""
+        total = self.oob_importances
+        if total is None:
+            total = np.zeros(len(self.attributes))
+            for member in self.members:
+                own = member.importances(len(total))
+                total += own / (own.sum() or 1)
         by_name = dict(zip((a.name for a in self.attributes), total / (total.sum() or 1), strict=True))
         return np.array([by_name.get(name, 0.0) for name in self.inputs])

@@ -19,10 +19,12 @@ from c45_polars.cli.arguments import build_parser
 from c45_polars.cli.flags import given_parameters
 from c45_polars.estimators.access import model_of
 from c45_polars.explain import tables
+from c45_polars.explain.numbers import percent
 from c45_polars.export import pmml
 from c45_polars.export.expression import native
 from c45_polars.learn import prepared
 from c45_polars.learn.ensemble import forest, out_of_bag
+from c45_polars.learn.ensemble.bootstrap import Bootstrap
 from c45_polars.learn.ensemble.shrinking import shrunk_shares
 from c45_polars.learn.holdout import drawn_seed, member_seed
 from c45_polars.learn.tree import growing
@@ -39,7 +41,7 @@ OPTIONS = [
 
 
 def times_drawn(rows, tree):
-    return forest.bootstrap(rows, member_seed(drawn_seed(0), tree))
+    return Bootstrap(np.ones(rows)).times_drawn(member_seed(drawn_seed(0), tree))
 
 
 def with_trees(model, trees):
@@ -97,10 +99,12 @@ def test_the_out_of_bag_score_is_that_of_the_trees_that_left_a_case_out(seed):
 @pytest.mark.parametrize("seed", range(4))
 def test_threads_batches_and_methods_change_nothing(seed, monkeypatch):
     frame = random_table(seed, 500)
+    weights = np.random.default_rng(seed).uniform(0.5, 4, 500) if seed % 2 else None
 
     def fitted(**parameters):
-        model = C45ForestClassifier(n_estimators=9, **OPTIONS[seed], **parameters).fit(frame, "y")
-        return model.to_text(), model.oob_score_, model.predict_proba(frame).round(9).tolist()
+        model = C45ForestClassifier(n_estimators=9, **OPTIONS[seed], **parameters).fit(frame, "y", weights)
+        figures = np.r_[model.oob_score_, model.feature_importances_, model.predict_proba(frame).ravel()]
+        return model.to_text(), figures.round(9).tolist()
 
     expected = fitted(n_jobs=1)
     assert fitted(random_state=1) != expected
@@ -110,6 +114,94 @@ def test_threads_batches_and_methods_change_nothing(seed, monkeypatch):
     for threads, tuning in enumerate(PATHS.values(), 1):
         monkeypatch.setattr(prepared, "TUNING", tuning)
         assert fitted(n_jobs=threads) == expected
+
+
+def counted(scale):
+    """In each of six cells, 85% of the cases are of one class. `noise` halves every cell."""
+    cells = [
+        (a, b, noise, y, scale * (85 if y == (a == b) else 15))
+        for a in "uvw"
+        for b in "uv"
+        for noise in (0, 1)
+        for y in (False, True)
+    ]
+    return pl.DataFrame(cells, ["a", "b", "noise", "y", "n"], orient="row")
+
+
+@pytest.mark.parametrize("scale", [1, 0.77, 1000, 4e11])
+def test_a_row_of_counts_is_that_many_cases(scale):
+    table = counted(scale)
+    model = C45ForestClassifier(n_estimators=30, max_features=None).fit(table, "y", "n")
+    expected = np.where(table["a"] == table["b"], 0.85, 0.15)
+    np.testing.assert_allclose(model.predict_proba(table)[:, 1], expected, atol=0.06)
+    assert model.oob_score_ == pytest.approx(0.85)
+    assert model.feature_importances_[2] < 0.01
+    for tree in model_of(model).members:
+        assert tree.weight[0] == pytest.approx(table["n"].sum(), rel=0.01)
+
+
+@pytest.mark.parametrize("trees", [1, 40])
+def test_small_counts_are_judged_as_their_rows_are(trees):
+    rng = np.random.default_rng(0)
+    x, noise = rng.integers(2, size=4000), rng.integers(500, size=4000)
+    rows = pl.DataFrame({"x": x, "noise": noise, "y": rng.random(4000) < 0.25 + 0.5 * x})
+    counts = rows.group_by(pl.all(), maintain_order=True).len()
+    model = C45ForestClassifier(n_estimators=trees, max_features=None, threshold_penalty=False)
+    score, importances = model.fit(rows, "y").oob_score_, model.feature_importances_
+    assert model.fit(counts, "y", "len").oob_score_ == pytest.approx(score, abs=0.03)
+    assert model.feature_importances_ == pytest.approx(importances, abs=0.1)
+
+
+def test_the_left_out_shares_are_those_of_single_cases():
+    weights, left_out = np.array([0.2, 1, 2, 7.5, 300]), np.zeros(5)
+    bootstrap = Bootstrap(weights)
+    for seed in range(2000):
+        own = bootstrap.sample(seed)[1]
+        left_out[own.rows] += own.shares / 2000
+    np.testing.assert_allclose(left_out, (1 - 1 / 311) ** 311, atol=0.03)
+
+
+def test_normalized_weights_and_class_weights_add_no_cases():
+    X, y = noisy(300, 0)
+    weights = np.random.default_rng(0).lognormal(8, 1, 300)
+    model = C45ForestClassifier(n_estimators=1, normalize_weights=True).fit(X, y, weights)
+    drawn = times_drawn(300, 0) @ weights / weights.mean()
+    assert model_of(model).members[0].weight[0] == pytest.approx(drawn)
+    plain, favoured = (
+        C45ForestClassifier(n_estimators=5, class_weight=factors).fit(X, y) for factors in (None, {True: 50})
+    )
+    assert (favoured.size_, favoured.oob_score_) == (plain.size_, plain.oob_score_)
+
+
+@pytest.mark.parametrize("options", OPTIONS)
+def test_noise_with_many_values_is_not_important(options):
+    rng = np.random.default_rng(0)
+    signal = rng.random(3000) < 0.5
+    table = pl.DataFrame(
+        {
+            "signal": signal,
+            "code": rng.integers(1000, size=3000).astype(str),
+            "number": pl.Series(rng.normal(size=3000)).scatter(np.arange(0, 3000, 7), None),
+            "y": rng.random(3000) < np.where(signal, 0.35, 0.1),
+        }
+    )
+    model = C45ForestClassifier(n_estimators=30, **options).fit(table, "y")
+    assert model.feature_importances_[0] > 0.85
+    assert model.feature_importances_.sum() == pytest.approx(1)
+    for view in (repr(model.describe()), model.to_html()):
+        assert percent(model.feature_importances_[0]) in view
+
+
+def test_a_file_without_importances_gives_the_information_gained(tmp_path):
+    path = tmp_path / "forest.json"
+    C45ForestClassifier(n_estimators=1).fit(*noisy(300, 0)).save(path)
+    content = json.loads(path.read_text())
+    path.write_text(json.dumps(content | {"forest": {"oob_score": 0.5}}))
+    gained = model_of(load(path)).members[0].importances(6)
+    np.testing.assert_allclose(load(path).feature_importances_, gained / gained.sum())
+    path.write_text(json.dumps(content | {"forest": {"oob_score": 0.5, "importances": [1]}}))
+    with pytest.raises(ValueError, match="importances must hold 6 numbers"):
+        load(path)
 
 
 def test_attributes_are_drawn_evenly():
@@ -165,6 +257,7 @@ def test_the_file_and_a_pickle_keep_the_forest(tmp_path):
     for copy in (load(path), pickle.loads(pickle.dumps(model))):
         assert (copy.get_params(), copy.oob_score_) == (model.get_params(), model.oob_score_)
         assert copy.to_text() == model.to_text()
+        assert copy.feature_importances_.tolist() == model.feature_importances_.tolist()
         np.testing.assert_array_equal(copy.predict_proba(X), model.predict_proba(X))
     path.write_text(json.dumps(json.loads(path.read_text()) | {"forest": {"oob_score": 2}}))
     with pytest.raises(ValueError, match="oob_score is out of range"):

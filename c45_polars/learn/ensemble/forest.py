@@ -7,9 +7,8 @@ from numbers import Integral
 
 import numpy as np
 
-from c45_kernels.layout import Array
-from c45_kernels.tree.buffers import Cases
-from c45_polars.learn.ensemble.out_of_bag import OutOfBag
+from c45_polars.learn.ensemble.bootstrap import Bootstrap, LeftOut
+from c45_polars.learn.ensemble.out_of_bag import OutOfBag, Verdict
 from c45_polars.learn.ensemble.shrinking import shrunk
 from c45_polars.learn.holdout import member_seed
 from c45_polars.learn.prepared import PreparedTable
@@ -39,18 +38,11 @@ def attributes_drawn(max_features: MaxFeatures, attributes: int) -> int:
     return min(max(int(wanted), 1), attributes)
 
 
-def bootstrap(rows: int, seed: int) -> Array:
-    """How often each row comes up in as many draws as there are rows."""
-    return np.bincount(np.random.default_rng(seed).integers(rows, size=rows), minlength=rows)
-
-
-def _grow_one(setup: Setup, seed: int) -> tuple[Draft, Array]:
-    """A tree that has no thresholds yet, and a mask of the rows that it left out."""
-    times = bootstrap(len(setup.table.labels), seed)
-    bag = np.flatnonzero(times > 0)
-    cases = Cases(bag.astype(np.uint32), setup.table.lowered.weights[bag] * times[bag])
+def _grow_one(setup: Setup, bootstrap: Bootstrap, seed: int) -> tuple[Draft, LeftOut]:
+    """A tree that has no thresholds yet, and the cases that it left out."""
+    cases, left_out = bootstrap.sample(seed)
     grown, counts = grow_counted(setup, cases, seed)
-    return Draft(grown.nodes, counts, grown.groupings, np.empty(0, object)).arranged(), times == 0
+    return Draft(grown.nodes, counts, grown.groupings, np.empty(0, object)).arranged(), left_out
 
 
 def _with_thresholds(setup: Setup, drafts: list[Draft]) -> list[Draft]:
@@ -65,8 +57,8 @@ def _with_thresholds(setup: Setup, drafts: list[Draft]) -> list[Draft]:
 
 def grow_forest(
     table: PreparedTable, spec: TreeSpec, forest: ForestSpec, seed: int, workers: Workers
-) -> tuple[list[Tree], float | None]:
-    """The trees, and their accuracy on the cases that they left out."""
+) -> tuple[list[Tree], Verdict]:
+    """The trees, and what the cases that they left out say of them."""
     spec = replace(
         spec,
         drawn=attributes_drawn(forest.max_features, len(table.data.attributes)),
@@ -74,9 +66,10 @@ def grow_forest(
     )
     team, together = workers.team, set_up(table, spec, workers)
     alone, out_of_bag = replace(together, workers=Workers(team.each_alone())), OutOfBag(table, team)
+    bootstrap = Bootstrap(table.lowered.weights)
 
-    def grow(number: int) -> tuple[Draft, Array]:
-        grown = _grow_one(alone, member_seed(seed, number))
+    def grow(number: int) -> tuple[Draft, LeftOut]:
+        grown = _grow_one(alone, bootstrap, member_seed(seed, number))
         workers.progress.advance(1)
         return grown
 
@@ -88,5 +81,5 @@ def grow_forest(
         drafts = _with_thresholds(together, [draft for draft, _ in grown])
         out_of_bag.add(drafts, [left_out for _, left_out in grown])
         trees += team.map(lambda draft: draft.tree(np.zeros(table.class_count)), drafts)
-    strength, accuracy = out_of_bag.verdict()
-    return team.map(partial(shrunk, strength=strength), trees), accuracy
+    verdict = out_of_bag.verdict()
+    return team.map(partial(shrunk, strength=verdict.strength), trees), verdict

@@ -1,10 +1,13 @@
 """Judging a forest by the cases that its trees left out."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from c45_kernels.layout import Array
 from c45_kernels.model.tree_routing import VISIT
-from c45_kernels.tree.voting import add_answers
+from c45_kernels.tree.voting import CodedTree, Judges, add_agreements, add_answers, send_down
+from c45_polars.learn.ensemble.bootstrap import LeftOut
 from c45_polars.learn.ensemble.shrinking import shrunk_shares, strengths_to_try
 from c45_polars.learn.prepared import PreparedTable
 from c45_polars.learn.tree.draft import Draft
@@ -12,23 +15,37 @@ from c45_polars.model.weights import first_highest
 from c45_polars.team import Team
 
 _BLOCK_ROWS = 2**16  # that one job takes
-_IN_STEP = 64  # rows that go down a tree together
+
+
+@dataclass(frozen=True)
+class Verdict:
+    strength: float  # of shrinkage
+    accuracy: float | None  # None if no case was left out
+    importances: Array | None  # of each attribute; None if too few were left out to judge any test
 
 
 class Voter:
-    """A tree, with its answers under each strength of shrinkage, and the rows that it left out."""
+    """A tree, with its answers under each strength of shrinkage, and the cases that it left out."""
 
-    def __init__(self, draft: Draft, left_out: Array, strengths: Array) -> None:
-        parent = draft.nodes["parent"]
-        self._draft, self._left_out = draft, left_out
-        self._first_children = 1 + np.cumsum(np.bincount(parent[1:] + 1, minlength=len(parent) + 1))
+    def __init__(self, table: PreparedTable, draft: Draft, left_out: LeftOut, strengths: Array) -> None:
+        parent, rows = draft.nodes["parent"], left_out.rows
+        first_children = 1 + np.cumsum(np.bincount(parent[1:] + 1, minlength=len(parent) + 1))
+        self._tree, self._codes = CodedTree(draft.nodes, first_children, draft.groupings), table.lowered.codes
         self._answers = shrunk_shares(parent, draft.counts, strengths).reshape(len(parent), -1)
+        self._judges = Judges(rows, left_out.shares, np.empty(len(rows), np.uint32))
 
-    def vote(self, codes: Array, block: slice, votes: Array) -> None:
-        rows = (block.start + np.flatnonzero(self._left_out[block])).astype(np.uint32)
-        nodes, groupings = self._draft.nodes, self._draft.groupings
-        at, stack = np.empty(_IN_STEP, np.uint32), np.empty(len(nodes), VISIT)
-        add_answers(nodes, self._first_children, groupings, self._answers, codes, rows, at, stack, votes)
+        counts, weights = np.zeros(draft.counts.shape), table.lowered.weights[rows] * left_out.shares
+        send_down(self._tree, self._codes, table.labels[rows], weights, self._judges, self._visits(), counts)
+        self.agreements = np.zeros((len(self._codes), len(strengths)))
+        add_agreements(draft.nodes, self._answers, counts, self.agreements)
+
+    def _visits(self) -> Array:
+        return np.empty((2, len(self._answers)), VISIT)
+
+    def vote(self, block: range, votes: Array, unjudged: Array) -> None:
+        own = slice(*self._judges.rows.searchsorted(np.array([block.start, block.stop], np.uint32)))
+        judges = Judges(*(part[own] for part in self._judges))
+        add_answers(self._tree, self._answers, self._codes, judges, self._visits(), votes, unjudged)
 
 
 class OutOfBag:
@@ -38,30 +55,44 @@ class OutOfBag:
         self._table, self._team = table, team
         self._strengths, rows = strengths_to_try(table.class_count), len(table.labels)
         self._votes = np.zeros((rows, len(self._strengths) * table.class_count))
+        self._unjudged = np.ones(rows)  # the share of each row's cases that no tree has left out
+        self._agreements = np.zeros((len(table.lowered.codes), len(self._strengths)))
         size = min(_BLOCK_ROWS, -(-rows // team.size))
-        self._blocks = [slice(start, start + size) for start in range(0, rows, size)]
+        self._blocks = [range(start, start + size) for start in range(0, rows, size)]
 
-    def add(self, drafts: list[Draft], left_out: list[Array]) -> None:
-        """Each tree has a mask of the rows. They vote in order, so that threads change no sum."""
-        voters = self._team.map(lambda i: Voter(drafts[i], left_out[i], self._strengths), range(len(drafts)))
+    def add(self, drafts: list[Draft], left_out: list[LeftOut]) -> None:
+        """The trees vote in order, so that threads change no sum."""
+        voters = self._team.map(
+            lambda i: Voter(self._table, drafts[i], left_out[i], self._strengths), range(len(drafts))
+        )
+        for voter in voters:
+            self._agreements += voter.agreements
 
-        def vote(block: slice) -> None:
+        def vote(block: range) -> None:
             for voter in voters:
                 self._team.check()
-                voter.vote(self._table.lowered.codes, block, self._votes)
+                voter.vote(block, self._votes, self._unjudged)
 
         self._team.map(vote, self._blocks)
 
-    def verdict(self) -> tuple[float, float | None]:
-        """The strength with the least squared error, and its accuracy, unless no case was left out."""
+    def _importances(self, strength: int) -> Array | None:
+        agreements = self._agreements[:, strength]
+        if not agreements.any():
+            return None
+        useful = agreements.clip(0)
+        return np.asarray(useful / (useful.sum() or 1))
+
+    def verdict(self) -> Verdict:
+        """Under the strength with the least squared error."""
         votes = self._votes.reshape(len(self._votes), len(self._strengths), -1)
         trees, labels = np.einsum("rc->r", votes[:, 0]), self._table.labels
-        weights = np.where(trees > 0, self._table.lowered.weights, 0.0)
+        weights = self._table.lowered.weights * (1 - self._unjudged)
         if not weights.any():
-            return 0.0, None
-        weights, scale = weights / weights.sum(), 1 / trees.clip(0.5)
+            return Verdict(0.0, None, None)
+        weights, scale = weights / weights.sum(), 1 / np.where(weights > 0, trees, 1)
         squares = np.einsum("rsc,rsc,r->s", votes, votes, weights * scale**2)
         hits = np.einsum("rs,r->s", votes[np.arange(len(labels)), :, labels], weights * scale)
         best = first_highest((2 * hits - squares)[None])[0]  # 1 less the squared error
         wrong = first_highest(votes[:, best]) != labels
-        return float(self._strengths[best]), max(0.0, 1 - float(weights[wrong].sum()))
+        accuracy = max(0.0, 1 - float(weights[wrong].sum()))
+        return Verdict(float(self._strengths[best]), accuracy, self._importances(best))

@@ -8,6 +8,7 @@ from typing import Any
 
 import polars as pl
 
+from c45_kernels.layout import Array
 from c45_polars.data.schema import Attribute, from_stored, is_dated, stored
 from c45_polars.data.target import MOST_CLASSES
 from c45_polars.model.cutoff import Cutoff
@@ -122,6 +123,8 @@ def model_text(model: Model, learner: str, parameters: dict[str, Any]) -> str:
         content["cutoff"] = {"class": model.cutoff.label, "probability": model.cutoff.probability}
     if model.forest:
         content["forest"] = {"oob_score": model.oob_score}
+        if model.oob_importances is not None:
+            content["forest"]["importances"] = model.oob_importances.tolist()
     lines = (
         f"{json.dumps(key)}:{json.dumps(value, separators=(',', ':'), allow_nan=False)}"
         for key, value in content.items()
@@ -155,6 +158,12 @@ def _read_oob_score(forest: Any) -> float | None:
     score = from_json_number(forest["oob_score"])
     expect(0 <= score <= 1, "oob_score is out of range")
     return float(score)
+
+
+def _read_oob_importances(forest: Any, attributes: int) -> Array | None:
+    if forest is None or "importances" not in forest:
+        return None
+    return weights(forest, "importances", attributes)
 
 
 def _model(content: dict[str, Any]) -> Model:
@@ -200,6 +209,7 @@ def _model(content: dict[str, Any]) -> Model:
         cutoff=_read_cutoff(content.get("cutoff"), len(classes)),
         forest=content.get("forest") is not None,
         oob_score=_read_oob_score(content.get("forest")),
+        oob_importances=_read_oob_importances(content.get("forest"), len(attributes)),
     )
     expect(not model.forest or isinstance(members[0], Tree), "a forest's members must be trees")
     expect(content["combination"] == model.combination, "combination does not suit the members")

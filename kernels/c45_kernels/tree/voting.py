@@ -1,8 +1,26 @@
 """Applying a grown tree to rows of the training table, straight from their codes."""
 
+from typing import NamedTuple
+
 from c45_kernels.compiler import inlined, kernel
 from c45_kernels.instructions import prefetch
 from c45_kernels.layout import CUT, GROUPS, KNOWN, LEAF, NONE, Array, Record, int64, uint64
+
+_IN_STEP = 64  # rows that go down a tree together
+
+
+class CodedTree(NamedTuple):
+    nodes: Array  # NODE, in the order of a finished tree
+    first_children: Array  # [nodes + 1]
+    groupings: Array
+
+
+class Judges(NamedTuple):
+    """The rows that have cases which a tree left out."""
+
+    rows: Array  # uint32
+    shares: Array  # float64: of each row's cases
+    at: Array  # uint32: the node that it reaches without blending
 
 
 @inlined
@@ -55,44 +73,101 @@ def _descend(
                     prefetch(nodes, child)
 
 
+@inlined
+def _blend(
+    nodes: Array, first_children: Array, groupings: Array, codes: Array, row: int, index: int, visits: Array
+) -> int:
+    """Write the nodes that answer for a row from `index` down to `visits[0]`. Returns their count.
+
+    `visits` is VISIT [2, nodes], and its second row is a stack.
+    """
+    found, stack = visits[0], visits[1]
+    share, count, waiting = 1.0, 0, 0
+    while True:
+        node, child = nodes[uint64(index)], index
+        if node.kind != LEAF:
+            child = _follow(nodes, first_children, groupings, index, int64(codes[node.attribute, row]))
+        if child == NONE:
+            for other in range(first_children[index], first_children[index + 1]):
+                stack[waiting].node = other
+                stack[waiting].weight = share * nodes[other].weight / node.weight
+                waiting += 1
+        elif child == index:
+            found[count].node, found[count].weight = index, share
+            count += 1
+        else:
+            index = child
+            continue
+        if waiting == 0:
+            return count
+        waiting -= 1
+        index, share = int64(stack[waiting].node), stack[waiting].weight
+
+
+@kernel
+def send_down(
+    tree: CodedTree, codes: Array, labels: Array, weights: Array, judges: Judges, visits: Array, counts: Array
+) -> None:
+    """Write `judges.at`, and add their `weights` to the `counts` [nodes, classes] of all nodes on the way.
+
+    `labels` and `weights` have an element for each judge.
+    """
+    nodes, first_children, groupings = tree.nodes, tree.first_children, tree.groupings
+    rows, at, found = judges.rows, judges.at, visits[0]
+    for i in range(len(rows)):
+        if i % _IN_STEP == 0:
+            _descend(nodes, first_children, groupings, codes, rows[i : i + _IN_STEP], at[i : i + _IN_STEP])
+        for j in range(_blend(nodes, first_children, groupings, codes, rows[i], int64(at[i]), visits)):
+            counts[found[j].node, labels[i]] += found[j].weight * weights[i]
+    for child in range(len(nodes) - 1, 0, -1):
+        for c in range(counts.shape[1]):
+            counts[nodes[child].parent, c] += counts[child, c]
+
+
+@kernel
+def add_agreements(nodes: Array, answers: Array, counts: Array, agreements: Array) -> None:
+    """Credit each test's attribute with how far the cases in `counts` bear out the steps to its children.
+
+    That is the covariance of those steps with the cases' classes, times the cases' weight. If the attribute
+    says nothing of the class, it is 0 on average, whichever branches the cases take.
+    `answers` is [nodes, strengths * classes], and `agreements` is [attributes, strengths].
+    """
+    classes = counts.shape[1]
+    for child in range(1, len(nodes)):
+        parent, weight, parent_weight = nodes[child].parent, 0.0, 0.0
+        for c in range(classes):
+            weight += counts[child, c]
+            parent_weight += counts[parent, c]
+        if weight == 0 or weight == parent_weight:
+            continue
+        for c in range(classes):
+            excess = counts[child, c] - weight / parent_weight * counts[parent, c]
+            for strength in range(agreements.shape[1]):
+                column = strength * classes + c
+                step = answers[child, column] - answers[parent, column]
+                agreements[nodes[parent].attribute, strength] += excess * step
+
+
 @kernel
 def add_answers(
-    nodes: Array,
-    first_children: Array,
-    groupings: Array,
+    tree: CodedTree,
     answers: Array,
     codes: Array,
-    rows: Array,
-    at: Array,
-    stack: Array,
+    judges: Judges,
+    visits: Array,
     votes: Array,
+    unjudged: Array,
 ) -> None:
-    """For each of `rows`, add the `answers` of the nodes that it reaches to its row of `votes`.
+    """Add the `answers` of the nodes that each judge reaches, times its share, to its row of `votes`.
 
-    `nodes` are in the order of a finished tree, and `stack` (VISIT) has an element for each. `at` is
-    uint32 scratch, as long as the number of rows that are to move together.
+    `unjudged` is the share of each row's cases that no tree has left out yet.
     """
+    nodes, first_children, groupings = tree.nodes, tree.first_children, tree.groupings
+    rows, shares, at, found = judges.rows, judges.shares, judges.at, visits[0]
     for i in range(len(rows)):
-        place = i % len(at)
-        if place == 0:
-            _descend(nodes, first_children, groupings, codes, rows[i : i + len(at)], at)
-        row, index, share, waiting = rows[i], int64(at[place]), 1.0, 0
-        while True:
-            node, child = nodes[uint64(index)], index
-            if node.kind != LEAF:
-                child = _follow(nodes, first_children, groupings, index, int64(codes[node.attribute, row]))
-            if child == NONE:
-                for other in range(first_children[index], first_children[index + 1]):
-                    stack[waiting].node = other
-                    stack[waiting].weight = share * nodes[other].weight / node.weight
-                    waiting += 1
-            elif child == index:
-                for c in range(answers.shape[1]):
-                    votes[row, c] += share * answers[uint64(index), c]
-            else:
-                index = child
-                continue
-            if waiting == 0:
-                break
-            waiting -= 1
-            index, share = int64(stack[waiting].node), stack[waiting].weight
+        row = rows[i]
+        unjudged[row] *= 1 - shares[i]
+        for j in range(_blend(nodes, first_children, groupings, codes, row, int64(at[i]), visits)):
+            index, share = uint64(found[j].node), shares[i] * found[j].weight
+            for c in range(answers.shape[1]):
+                votes[row, c] += share * answers[index, c]
