@@ -46,6 +46,7 @@ class Outcome:
     winnowed: tuple[str, ...] = ()
     stopped: str | None = None  # why boosting stopped early
     oob_score: float | None = None
+    oob_importances: Array | None = None
 
 
 @contextmanager
@@ -98,8 +99,13 @@ def _learn_in_memory(examples: Examples, recipe: Recipe, factors: Array | None) 
             cases = Cases(given.rows, given.weights * factors[table.labels])
         seed, winnowed, stopped = drawn_seed(recipe.random_state), [], None
         if recipe.forest is not None:
-            trees, oob_score = grow_forest(table, recipe.tree, recipe.forest, seed, workers)
-            return Outcome(table.lowered.attributes, trees, oob_score=oob_score)
+            trees, verdict = grow_forest(table, recipe.tree, recipe.forest, seed, workers)
+            return Outcome(
+                table.lowered.attributes,
+                trees,
+                oob_score=verdict.accuracy,
+                oob_importances=verdict.importances,
+            )
         if recipe.winnow:
             useful = useful_columns(table, recipe, cases, seed, workers)
             winnowed = np.delete(np.array(examples.names, object), useful).tolist()
@@ -183,4 +189,5 @@ def fit_model(
         weight_name=examples.weight_name,
         forest=recipe.forest is not None,
         oob_score=outcome.oob_score,
+        oob_importances=outcome.oob_importances,
     )
