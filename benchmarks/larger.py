@@ -97,7 +97,7 @@ def _fit(files: str, limit: str | None = None, workers: int = 0) -> Result:
             use = {"mb": max(own["mb"] for own in client.run(_use).values()), "client_mb": use["mb"]}
         else:
             use["read"] -= before["read"]
-    tree = model._fitted.members[0]
+    tree = model.model_.members[0]
     shape = [getattr(tree, part).tolist() for part in ("attribute", "threshold", "parent", "outcome")]
     digest = hashlib.sha256(repr(shape).encode()).hexdigest()
     return {**result, **use, "seconds": seconds, "size": model.size_, "tree": digest}

@@ -16,7 +16,7 @@ from measure import Result, fit_figures, installed, timed
 
 NOT_RUN = {"note": "not run"}
 STAGES = {
-    "lower": ("fitting.lower", "fitting.prepare"),
+    "lower": ("prepared.lower", "prepared.prepare"),
     "grow": ("tree.learning.grow_nodes",),
     "prune": ("tree.learning.set_thresholds", "tree.learning.prune_nodes"),
 }

@@ -16,7 +16,7 @@ def _test(model: Any, condition: Any) -> str:
 
 def plain_case(estimator: Any, table: str) -> str:
     """For a table of numbers and of text without quotes."""
-    model = estimator._fitted
+    model = estimator.model_
     (tree,) = model.members
 
     def below(node: int) -> str:

@@ -7,6 +7,8 @@ The names in `__all__` are the whole public interface. They load on first use, s
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from c45_polars.parameters.learners import ESTIMATORS
+
 if TYPE_CHECKING:
     from c45_polars.data.reading import read_table
     from c45_polars.estimators.c45 import C45Classifier, C45RulesClassifier
@@ -30,12 +32,7 @@ __all__ = [
 ]
 
 _HOMES = {
-    "C45Classifier": "estimators.c45",
-    "C45ForestClassifier": "estimators.forest",
-    "C45RulesClassifier": "estimators.c45",
-    "C50Classifier": "estimators.c50",
-    "ID3Classifier": "estimators.id3",
-    "ScorecardClassifier": "estimators.scorecard",
+    **{path.split(".")[1]: f"estimators.{path.split('.')[0]}" for path in ESTIMATORS.values()},
     "load": "estimators.loading",
     "read_table": "data.reading",
     "split_report": "estimators.splits",

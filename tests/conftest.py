@@ -1,8 +1,7 @@
 import os
-import random
 import shutil
 import signal
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 import pytest
 
@@ -22,10 +21,28 @@ stop_interpreting()  # the tests are of compiled kernels, except where they star
 _MOST_CASES = 8  # of one test, unless C45_ALL_CASES is set
 
 
-def pytest_collection_modifyitems(config, items):
-    """Keep a plain run short: a fixed sample of each test's cases, and no slow test unless it is named.
+def _most_varied(cases):
+    """One at a time, the case whose arguments have been used least."""
+    uses, chosen = Counter(), []
 
-    `.ci/run` runs everything, and `-k` all that it matches.
+    def arguments(case):
+        return [
+            (name, value if isinstance(value, str | int) else id(value))
+            for name, value in case.callspec.params.items()
+        ]
+
+    for _ in range(_MOST_CASES):
+        chosen.append(
+            min((c for c in cases if c not in chosen), key=lambda c: sum(map(uses.__getitem__, arguments(c))))
+        )
+        uses.update(arguments(chosen[-1]))
+    return chosen
+
+
+def pytest_collection_modifyitems(config, items):
+    """Keep a plain run short: of each test, the cases marked `quick` or else a few, and no slow test.
+
+    `.ci/run` runs everything, `-k` all that it matches, and a named file its slow tests too.
     """
     if os.environ.get("C45_ALL_CASES") or config.option.keyword:
         return
@@ -35,9 +52,10 @@ def pytest_collection_modifyitems(config, items):
     left_out = set()
     if config.args_source != pytest.Config.ArgsSource.ARGS:
         left_out.update(item for item in items if item.get_closest_marker("slow"))
-    for (path, _), own in cases.items():
-        if len(own) > _MOST_CASES and path.name not in ("test_docs.py", "test_docstrings.py"):
-            left_out.update(set(own) - set(random.Random(0).sample(own, _MOST_CASES)))
+    for own in cases.values():
+        if len(own) > _MOST_CASES:
+            quick = [item for item in own if item.get_closest_marker("quick")]
+            left_out.update(set(own) - set(quick or _most_varied(own)))
     config.hook.pytest_deselected(items=list(left_out))
     items[:] = [item for item in items if item not in left_out]
 

@@ -6,6 +6,7 @@ from typing import Any, NoReturn
 
 from c45_polars.cli.flags import EXPORT_FORMATS, EXPORTING, INTEREST, LEARNING, PREDICTING, READING, add_flags
 from c45_polars.cli.streams import write_results
+from c45_polars.parameters.learners import ESTIMATORS
 
 
 class _Parser(argparse.ArgumentParser):
@@ -53,7 +54,7 @@ def build_parser() -> argparse.ArgumentParser:
         subparser.add_argument("--target", metavar="COLUMN", help="the column to predict (the last)")
     fit.add_argument(
         "--learner",
-        choices=["c45", "rules", "c50", "id3", "scorecard", "forest"],
+        choices=list(ESTIMATORS),
         default="c45",
         help="what to learn (c45)",
     )

@@ -24,25 +24,26 @@ from c45_polars.cli.flags import (
 )
 from c45_polars.cli.output import Columns, check_output, write_bytes, write_table, write_text
 from c45_polars.cli.streams import print_results
+from c45_polars.data.examples import TableOptions, open_training_table
 from c45_polars.data.schema import require_columns
 from c45_polars.data.sources import Source
 from c45_polars.data.stream import in_batches
-from c45_polars.estimators.access import cross_validated, learner_of, model_of, open_training_table, scorer_of
 from c45_polars.estimators.c45 import C45Classifier
-from c45_polars.estimators.decisions import check_cutoff
-from c45_polars.estimators.loading import LEARNERS, load
+from c45_polars.estimators.loading import LEARNERS, AnyEstimator, load
 from c45_polars.estimators.splits import split_report
-from c45_polars.estimators.views import Estimator
+from c45_polars.evaluation.cross_validation import cross_validate
 from c45_polars.evaluation.figures import Figures
 from c45_polars.evaluation.measuring import count_errors, measure
 from c45_polars.evaluation.printout import as_text, errors_line, figure_blocks
 from c45_polars.explain.contributions import Contributions
 from c45_polars.explain.explanation import Explanation
 from c45_polars.explain.text import size_text, text_lines
-from c45_polars.model.scorer import Scorer
+from c45_polars.learn.learner import by_name
+from c45_polars.model.predictor import Predictor
+from c45_polars.model.reader import BatchReader
 from c45_polars.model.unseen import UnseenValues
 from c45_polars.model.words import aligned, plain, value_text
-from c45_polars.parameters.declarations import check_parameters
+from c45_polars.parameters.declarations import check_cutoff, check_parameters
 from c45_polars.progress import compile_notice
 
 _EXPLAINED_COLUMNS = 6  # besides those for the classes
@@ -55,8 +56,21 @@ def _notice(text: str) -> None:
     print(text, file=sys.stderr)
 
 
-def _size(estimator: Estimator) -> str:
-    return f"Size: {size_text(model_of(estimator))}"
+def _reader_of(estimator: AnyEstimator) -> BatchReader:
+    return BatchReader(
+        Predictor(estimator.model_), estimator.unseen, estimator.n_jobs, type(estimator).__name__
+    )
+
+
+def _training_table(estimator: AnyEstimator, arguments: Namespace) -> Source:
+    options = by_name(TableOptions, estimator.get_params())
+    return open_training_table(
+        arguments.data, options, n_jobs=estimator.n_jobs, **given_flags(arguments, READING)
+    )
+
+
+def _size(estimator: AnyEstimator) -> str:
+    return f"Size: {size_text(estimator.model_)}"
 
 
 def _target(arguments: Namespace, source: Source) -> str:
@@ -78,8 +92,8 @@ def _report_reading(source: Source) -> None:
         _notice(f"Read {source.what}: {'; '.join(notes)}.")
 
 
-def _set_parameters(estimator: Estimator, arguments: Namespace) -> None:
-    learner = f"the learner {learner_of(estimator)}"
+def _set_parameters(estimator: AnyEstimator, arguments: Namespace) -> None:
+    learner = f"the learner {getattr(arguments, 'learner', 'c45')}"
     require_applicable(given_flags(arguments, LEARNING), estimator.get_params(), learner)
     parameters = given_parameters(arguments)
     check_parameters(parameters)
@@ -98,20 +112,20 @@ def _cutoff(arguments: Namespace) -> tuple[str, float] | None:
     return label, probability
 
 
-def _saved_model(arguments: Namespace) -> Estimator:
+def _saved_model(arguments: Namespace) -> AnyEstimator:
     cutoff, estimator = _cutoff(arguments), load(arguments.model)
     return estimator if cutoff is None else estimator.with_cutoff(*cutoff)
 
 
-def _print_model(estimator: Estimator, saved: str | None) -> None:
-    lines = list(islice(text_lines(model_of(estimator)), _MOST_LINES + 1))
+def _print_model(estimator: AnyEstimator, saved: str | None) -> None:
+    lines = list(islice(text_lines(estimator.model_), _MOST_LINES + 1))
     if len(lines) > _MOST_LINES:
         how = f"c45 show {saved}" if saved else "add -o MODEL, then run c45 show MODEL"
         lines[-1] = f"... cut short. To see it all: {how}"
     print_results(*lines, "", _size(estimator))
 
 
-def _print_json(estimator: Estimator, results: dict[str, Figures]) -> None:
+def _print_json(estimator: AnyEstimator, results: dict[str, Figures]) -> None:
     print_results(json.dumps({"size": estimator.size_, **results}, default=str))
 
 
@@ -148,7 +162,7 @@ def fit(arguments: Namespace) -> None:
         raise ValueError(
             "--cv needs the table in memory. With --memory-limit or --scheduler, use --test FILE"
         )
-    source = open_training_table(estimator, arguments.data, **reading)
+    source = _training_table(estimator, arguments)
     target = _target(arguments, source)
     with _client(arguments.scheduler) as client:
         estimator.fit(source, target, weight, memory_limit=arguments.memory_limit, client=client)
@@ -159,19 +173,19 @@ def fit(arguments: Namespace) -> None:
         estimator.save(arguments.output)
         _notice(f"Saved the model to {arguments.output}.")
 
-    results, scorer = {}, scorer_of(estimator)
+    results, reader = {}, _reader_of(estimator)
     if arguments.scheduler is None:  # else the table is for the workers to read
         with warnings.catch_warnings(action="ignore"):  # the fit has given them
             if arguments.json:
-                results["training"] = measure(scorer, source, target, weight, batched=in_passes).to_dict()
+                results["training"] = measure(reader, source, target, weight, batched=in_passes).to_dict()
             else:
-                results["training"] = count_errors(scorer, source, target, weight, batched=in_passes)
+                results["training"] = count_errors(reader, source, target, weight, batched=in_passes)
     if arguments.test:
-        test = scorer.open(arguments.test, **reading)
-        results["test"] = measure(scorer, test, target, weight if weight in test.names else None).to_dict()
+        test = reader.open(arguments.test, **reading)
+        results["test"] = measure(reader, test, target, weight if weight in test.names else None).to_dict()
         _report_reading(test)
     if arguments.cv is not None:
-        results["cross_validation"] = cross_validated(estimator, source, target, weight, arguments.cv)
+        results["cross_validation"] = cross_validate(estimator, source, target, weight, arguments.cv)
 
     if arguments.json:
         _print_json(estimator, results)
@@ -180,10 +194,10 @@ def fit(arguments: Namespace) -> None:
         _print_errors(results, in_passes)
 
 
-def _model_and_data(arguments: Namespace, target: str | None = None) -> tuple[Estimator, Source]:
+def _model_and_data(arguments: Namespace, target: str | None = None) -> tuple[AnyEstimator, Source]:
     estimator = _saved_model(arguments)
     _set_parameters(estimator, arguments)
-    return estimator, scorer_of(estimator).open(arguments.data, target, **given_flags(arguments, READING))
+    return estimator, _reader_of(estimator).open(arguments.data, target, **given_flags(arguments, READING))
 
 
 def _check_kept(kept: list[str], added: Collection[str]) -> None:
@@ -196,23 +210,23 @@ def predict(arguments: Namespace) -> None:
     check_output(arguments.output, [arguments.data, arguments.model], _TABLE_SUFFIXES)
     estimator, source = _model_and_data(arguments)
     require_columns(arguments.keep, source.names, "in --keep,")
-    scorer = scorer_of(estimator)
-    model, unseen = scorer.model, UnseenValues(scorer.unseen)
+    reader = _reader_of(estimator)
+    model, unseen = reader.model, UnseenValues(reader.unseen)
     added = ["prediction"]
     if arguments.proba:
-        added += model.probability_names
+        added += model.classes.probability_names
     else:
-        scorer.warn_if_event_is_never_predicted()
+        reader.warn_if_event_is_never_predicted()
     _check_kept(arguments.keep, added)
 
     def predicted(part: Source) -> dict[str, pl.Series]:
-        batch = scorer.batch(part, unseen)
-        columns = [*part.as_written(arguments.keep), model.classes.gather(batch.classes())]
+        batch = reader.batch(part, unseen)
+        columns = [*part.as_written(arguments.keep), model.classes.values.gather(batch.classes())]
         if arguments.proba:
             columns += map(pl.Series, batch.probabilities().T)
         return dict(zip([*arguments.keep, *added], columns, strict=True))
 
-    parts = in_batches(source, [*scorer.columns(source), *arguments.keep], len(model.labels))
+    parts = in_batches(source, [*reader.columns(source), *arguments.keep], len(model.classes))
     write_table(map(predicted, parts), arguments.output)
     _report_reading(source)
     unseen.report()
@@ -230,26 +244,26 @@ def evaluate(arguments: Namespace) -> None:
         print_results(str(evaluation))
 
 
-def _explainer(arguments: Namespace, scorer: Scorer) -> Contributions | Explanation:
+def _explainer(arguments: Namespace, reader: BatchReader) -> Contributions | Explanation:
     if arguments.by == "attribute":
-        return Contributions(scorer, arguments.pos_label, arguments.top)
+        return Contributions(reader, arguments.pos_label, arguments.top)
     given = [name for name in ("top", "pos_label") if getattr(arguments, name) is not None]
     require_applicable(given, [], "--by rule: add --by attribute")
-    return Explanation(scorer.model)
+    return Explanation(reader.model)
 
 
 def explain(arguments: Namespace) -> None:
     check_output(arguments.output, [arguments.data, arguments.model], _TABLE_SUFFIXES)
     estimator, source = _model_and_data(arguments)
     require_columns(arguments.keep, source.names, "in --keep,")
-    scorer = scorer_of(estimator)
-    explainer, unseen = _explainer(arguments, scorer), UnseenValues(scorer.unseen)
-    width = explainer.lines * (_EXPLAINED_COLUMNS + len(scorer.model.labels) + len(arguments.keep))
+    reader = _reader_of(estimator)
+    explainer, unseen = _explainer(arguments, reader), UnseenValues(reader.unseen)
+    width = explainer.lines * (_EXPLAINED_COLUMNS + len(reader.model.classes) + len(arguments.keep))
 
     def explained() -> Iterator[Columns]:
         first_row = 0
-        for part in in_batches(source, [*scorer.columns(source), *arguments.keep], width):
-            batch = scorer.batch(part, unseen)
+        for part in in_batches(source, [*reader.columns(source), *arguments.keep], width):
+            batch = reader.batch(part, unseen)
             lines = explainer(batch).to_dict()
             _check_kept(arguments.keep, lines)
             kept = [column.gather(lines["row"]) for column in part.as_written(arguments.keep)]
@@ -273,7 +287,7 @@ def export(arguments: Namespace) -> None:
         require_applicable(reading, [], "an export without --data")
     estimator = _saved_model(arguments)
     if "data" in given:
-        given["X"] = scorer_of(estimator).open(given.pop("data"), **reading)
+        given["X"] = _reader_of(estimator).open(given.pop("data"), **reading)
     exported = getattr(estimator, f"to_{arguments.to}")(**given)
     if isinstance(exported, bytes):
         write_bytes(exported, arguments.output)
@@ -291,7 +305,7 @@ def show(arguments: Namespace) -> None:
 def splits(arguments: Namespace) -> None:
     estimator = C45Classifier()
     _set_parameters(estimator, arguments)
-    source = open_training_table(estimator, arguments.data, **given_flags(arguments, READING))
+    source = _training_table(estimator, arguments)
     report = split_report(source, _target(arguments, source), **estimator.get_params())
     _report_reading(source)
     lines = [["", "attribute", "gain", "split info", "gain ratio", "threshold", "reason"]]

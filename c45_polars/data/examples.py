@@ -11,9 +11,10 @@ import polars as pl
 from c45_kernels.layout import Array
 from c45_polars.data import doubts
 from c45_polars.data.formats.cells import Cells
+from c45_polars.data.formats.options import Reading
 from c45_polars.data.identifiers import census_of, is_identifier, may_be_identifier, says_identifier
 from c45_polars.data.schema import is_text, kind_of, require_columns
-from c45_polars.data.sources import AsRead, Source
+from c45_polars.data.sources import AsRead, Source, open_source
 from c45_polars.data.target import (
     MOST_WEIGHT,
     are_shares,
@@ -30,7 +31,7 @@ MOST_ROWS = 1_000_000_000
 
 
 @dataclass(frozen=True, kw_only=True)
-class Roles:
+class TableOptions:
     """What the columns and classes are to be taken as."""
 
     ordered: Mapping[str, Sequence[Any]] | Sequence[str] | None = None
@@ -96,13 +97,21 @@ class Examples:
         )
 
 
-def learned_columns(source: Source, y: Any, sample_weight: Any, roles: Roles) -> tuple[list[str], list[str]]:
+def open_training_table(table: Any, options: TableOptions, **reading: Any) -> Source:
+    """`reading` has the fields of a `Reading`."""
+    categories = {*(options.categorical or ()), *(options.ordered or ())}
+    return open_source(table, Reading(may_be_text=categories, **reading))
+
+
+def learned_columns(
+    source: Source, y: Any, sample_weight: Any, options: TableOptions
+) -> tuple[list[str], list[str]]:
     """The `inputs` and `names` of `Examples`."""
     taken = {name for name in (y, sample_weight) if isinstance(name, str)}
     inputs = [name for name in source.names if name not in taken]
-    ignored = set(roles.ignore or ())
+    ignored = set(options.ignore or ())
     for parameter in ("ignore", "categorical", "ordered", "attribute_costs", "monotonic"):
-        named = getattr(roles, parameter) or ()
+        named = getattr(options, parameter) or ()
         require_columns(named, source.names, f"in {parameter},")
         for name in named:
             if name in taken:
@@ -122,34 +131,34 @@ def _check_columns(names: list[str], columns: list[pl.Series], target: str) -> N
         kind_of(column.dtype, name)
 
 
-def _check_labels_named_in(roles: Roles, classes: pl.Series, dtype: pl.DataType) -> None:
-    if roles.costs:
-        check_named_labels(chain.from_iterable(roles.costs), classes, dtype, "costs")
-    if isinstance(roles.class_weight, Mapping):
-        check_named_labels(roles.class_weight, classes, dtype, "class_weight")
+def _check_labels_named_in(options: TableOptions, classes: pl.Series, dtype: pl.DataType) -> None:
+    if options.costs:
+        check_named_labels(chain.from_iterable(options.costs), classes, dtype, "costs")
+    if isinstance(options.class_weight, Mapping):
+        check_named_labels(options.class_weight, classes, dtype, "class_weight")
 
 
-def _categorical_names(source: Source, names: list[str], roles: Roles) -> frozenset[str]:
+def _categorical_names(source: Source, names: list[str], options: TableOptions) -> frozenset[str]:
     """The columns that hold categories even if they look like numbers."""
-    if roles.numbers_as_categories:
+    if options.numbers_as_categories:
         return source.coded.union(names)
-    return source.coded.union(roles.categorical or ())
+    return source.coded.union(options.categorical or ())
 
 
-def _ordered_levels(source: Source, roles: Roles) -> dict[str, Sequence[Any]]:
+def _ordered_levels(source: Source, options: TableOptions) -> dict[str, Sequence[Any]]:
     """As `Examples.ordered`. The caller's levels replace the source's."""
-    unordered = source.coded if roles.numbers_as_categories else roles.categorical or ()
+    unordered = source.coded if options.numbers_as_categories else options.categorical or ()
     levels = {name: own for name, own in source.ordered.items() if name not in unordered}
-    if isinstance(roles.ordered, Mapping):
-        levels.update(roles.ordered)
+    if isinstance(options.ordered, Mapping):
+        levels.update(options.ordered)
     else:
-        levels.update({name: source.ordered.get(name, ()) for name in roles.ordered or ()})
+        levels.update({name: source.ordered.get(name, ()) for name in options.ordered or ()})
     return levels
 
 
-def _declared(source: Source, roles: Roles) -> set[str]:
+def _declared(source: Source, options: TableOptions) -> set[str]:
     """The columns that the input or the caller has said something about."""
-    named = (roles.categorical, roles.ordered, roles.monotonic, roles.attribute_costs)
+    named = (options.categorical, options.ordered, options.monotonic, options.attribute_costs)
     return {*source.coded, *source.ordered, *chain.from_iterable(own or () for own in named)}
 
 
@@ -169,10 +178,10 @@ def _screened(examples: Examples) -> Examples:
 
 
 def read_examples(
-    source: Source, y: Any, sample_weight: Any, roles: Roles, rows: Array | None = None
+    source: Source, y: Any, sample_weight: Any, options: TableOptions, rows: Array | None = None
 ) -> Examples:
     """If `source` is only a summary, `rows` says how many rows each of its own stands for."""
-    inputs, names = learned_columns(source, y, sample_weight, roles)
+    inputs, names = learned_columns(source, y, sample_weight, options)
     target = target_name(y)
     columns, every_label, weights = labelled_cases(source, names, y, sample_weight)
     columns, labels, weights = without_weightless(columns, every_label, weights)
@@ -184,24 +193,24 @@ def read_examples(
     row_count = len(labels) if rows is None else int(rows.sum())
     if are_shares(weights, row_count):
         weights = weights / (weights.sum() / row_count)
-    if sample_weight is not None and not roles.normalize_weights and roles.warn_of_weight_scale:
+    if sample_weight is not None and not options.normalize_weights and options.warn_of_weight_scale:
         doubts.warn_of_weight_scale(weights.sum() / row_count)
     codes, classes, declared = code_labels(labels, target)
-    _check_labels_named_in(roles, classes, labels.dtype)
+    _check_labels_named_in(options, classes, labels.dtype)
 
     later_factors, given_totals = None, np.bincount(codes, weights)
     doubts.warn_of_quantity(target, classes, given_totals, row_count)
-    if roles.class_weight is not None:
-        factors = class_factors(roles.class_weight, classes, given_totals)
+    if options.class_weight is not None:
+        factors = class_factors(options.class_weight, classes, given_totals)
         given_totals = given_totals[factors > 0]
-        if roles.class_weights_last:  # only a class of weight 0 goes now
+        if options.class_weights_last:  # only a class of weight 0 goes now
             later_factors = factors[factors > 0]
             factors = np.sign(factors)
         weights = weights * factors[codes]
         row_count = int(np.count_nonzero(weights) if rows is None else rows[weights > 0].sum())
         columns, labels, weights = without_weightless(columns, labels, weights)
         codes, classes, declared = code_labels(labels, target)
-    if roles.normalize_weights:
+    if options.normalize_weights:
         weights = weights / (weights.sum() / row_count)
         if later_factors is not None:
             later_factors = later_factors / np.average(later_factors[codes], weights=weights)
@@ -209,7 +218,7 @@ def read_examples(
         raise ValueError(f"the weights add up to {weights.sum():.3g}; the limit is {MOST_WEIGHT:.0e}")
 
     places = codes if len(codes) == len(every_label) else class_numbers(every_label, classes.to_list())
-    declared_columns = _declared(source, roles)
+    declared_columns = _declared(source, options)
     types = {
         name: own.dtype for name, own in zip(names, columns, strict=True) if name not in declared_columns
     }
@@ -222,8 +231,8 @@ def read_examples(
         names=names,
         columns=columns,
         target=target,
-        categorical=_categorical_names(source, names, roles),
-        ordered=_ordered_levels(source, roles),
+        categorical=_categorical_names(source, names, options),
+        ordered=_ordered_levels(source, options),
         as_read=source.as_read(names, columns),
         labels=codes,
         classes=classes,
@@ -234,8 +243,8 @@ def read_examples(
         class_rows=np.bincount(places if places is codes else places[places >= 0]),
         weight_name=sample_weight if isinstance(sample_weight, str) else None,
         target_is_column=isinstance(y, str),
-        keep_identifiers=roles.keep_identifiers,
-        suspects=frozenset(() if roles.keep_identifiers else suspects),
+        keep_identifiers=options.keep_identifiers,
+        suspects=frozenset(() if options.keep_identifiers else suspects),
         undeclared_text=frozenset(() if isinstance(source.table, Cells) else texts),
     )
     return _screened(examples) if rows is None else examples

@@ -13,6 +13,7 @@ from c45_polars.data.columns import Ranked, code_categories, rank_numbers
 from c45_polars.data.examples import Examples
 from c45_polars.data.identifiers import are_consecutive, least_distinct, warn_of_identifier
 from c45_polars.data.schema import Attribute, extent_of, is_text
+from c45_polars.data.trends import check_telltales
 from c45_polars.team import Team
 
 MOST_CATEGORIES = 20_000_000
@@ -20,7 +21,7 @@ _LEAST_SHARED_ROWS = 40_000  # on shorter columns, threads only queue for the in
 _UNLISTED = -1  # in place of the code of a value that is not among the levels
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Table:
     """Cases as the engine reads them: 0 is unknown, and 1, 2, ... are an attribute's values in order."""
 
@@ -89,6 +90,7 @@ def lower(examples: Examples, team: Team) -> tuple[Table, Array]:
     )
     if not examples.keep_identifiers:
         _warn_of_identifiers(examples, table.value_counts)
+    check_telltales(examples, codes, table.value_counts)
     return table, lists
 
 

@@ -1,11 +1,11 @@
-"""Checks of how each lowered column relates to the classes."""
+"""How the columns relate to the classes: as `monotonic` asks, and as their codes show."""
 
 import numpy as np
 
 from c45_kernels.layout import Array
 from c45_polars.data.doubts import GLANCE, warn_of_contrary_trend, warn_of_telltale
-from c45_polars.data.examples import Examples
-from c45_polars.data.lowering import Table
+from c45_polars.data.examples import Examples, TableOptions
+from c45_polars.data.target import class_index
 
 _FEWEST_ROWS = 100  # in a smaller table, one column may well decide by chance or by design
 _FEW_VALUES = 32  # a target that was recoded has no more than this, or than twice the classes
@@ -26,30 +26,53 @@ def _one_cut_decides(codes: Array, labels: Array) -> bool:
     return bool(first.max() < second.min() or second.max() < first.min())
 
 
-def check_telltales(table: Table, examples: Examples) -> None:
+def check_telltales(examples: Examples, all_codes: Array, value_counts: Array) -> None:
     """Warn of a column that is the target in another form."""
-    rows, labels, classes = len(table.labels), table.labels, len(table.classes)
-    if rows < _FEWEST_ROWS or classes < 2 or len(table.codes) < 2:
+    rows, labels, classes = len(examples.labels), examples.labels, len(examples.classes)
+    if rows < _FEWEST_ROWS or classes < 2 or len(all_codes) < 2:
         return
     rarest = np.flatnonzero(labels == examples.given_totals.argmin())[:GLANCE]
     commonest = np.flatnonzero(labels == classes - 1 - examples.given_totals[::-1].argmax())[:GLANCE]
-    some, others = table.codes[:, rarest], table.codes[:, commonest]
+    some, others = all_codes[:, rarest], all_codes[:, commonest]
 
     # No value of a telltale is shared by these two classes, and that rules out nearly every column at once.
-    few_values = table.value_counts <= min(max(_FEW_VALUES, 2 * classes), rows / _ROWS_PER_VALUE)
+    few_values = value_counts <= min(max(_FEW_VALUES, 2 * classes), rows / _ROWS_PER_VALUE)
     apart = (others != some[:, :1]).all(axis=1) & (some != others[:, :1]).all(axis=1)
     by_value = few_values & apart
     by_cut = (some.max(axis=1) < others.min(axis=1)) | (others.max(axis=1) < some.min(axis=1))
     # Labels that come apart from a table with names were often made by cutting one of its columns.
     by_cut &= classes == 2 and examples.named and not examples.target_is_column
     for index in np.flatnonzero(by_value | by_cut):
-        name, codes = examples.names[index], table.codes[index]
+        name, codes = examples.names[index], all_codes[index]
         if name == examples.target:  # that has its own warning
             continue
         if (by_value[index] and _decides(codes, labels)) or (
             by_cut[index] and _one_cut_decides(codes, labels)
         ):
             warn_of_telltale(name, examples.target)
+
+
+def directions_of(options: TableOptions, examples: Examples) -> Array:
+    """int8 [attributes]: +1 where class 1 may only gain as the value rises, -1 where class 0 may, else 0."""
+    directions, classes = np.zeros(len(examples.names), np.int8), examples.classes
+    monotonic = options.monotonic
+    if monotonic and len(classes) > 2:
+        raise ValueError(
+            f"monotonic needs two classes, but the target {examples.target!r} has {len(classes):,}"
+        )
+    for name, label in (monotonic or {}).items():
+        index = examples.names.index(name)
+        if examples.is_categorical(index) and name not in examples.ordered:
+            raise ValueError(
+                f"monotonic names {name!r}, whose categories have no order. Give them one with `ordered`"
+            )
+        favoured = class_index(label, classes)
+        if favoured is None and len(classes) == 2:
+            known = " and ".join(map(repr, classes.to_list()))
+            raise ValueError(f"monotonic names the label {label!r} for {name!r}, but the classes are {known}")
+        if len(classes) == 2:  # with one, nothing can rise or fall
+            directions[index] = 1 if favoured == 1 else -1
+    return directions
 
 
 def _trend(codes: Array, labels: Array, weights: Array) -> float:
@@ -63,11 +86,11 @@ def _trend(codes: Array, labels: Array, weights: Array) -> float:
     return float(shared / np.sqrt(spread * label_spread) * np.sqrt(weights[known].sum()))
 
 
-def check_directions(table: Table, directions: Array) -> None:
+def check_directions(examples: Examples, all_codes: Array, directions: Array) -> None:
     """Warn of a `monotonic` column that the table shows to run the other way."""
-    some = slice(None, None, 1 + len(table.labels) // _TREND_ROWS)
+    some = slice(None, None, 1 + len(examples.labels) // _TREND_ROWS)
     for index in np.flatnonzero(directions):
-        trend = _trend(table.codes[index, some], table.labels[some], table.weights[some])
+        trend = _trend(all_codes[index, some], examples.labels[some], examples.weights[some])
         if trend * directions[index] < -_CLEAR_TREND:
             favoured = 1 if directions[index] > 0 else 0
-            warn_of_contrary_trend(table.attributes[index].name, table.classes[favoured])
+            warn_of_contrary_trend(examples.names[index], examples.classes[favoured])

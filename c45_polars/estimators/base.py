@@ -1,35 +1,35 @@
-"""Fitting, predicting and saving, as all the estimators do them."""
+"""Fitting and saving, which are the same whatever is predicted."""
 
 import os
+from collections.abc import Callable, Mapping
 from functools import cache, partial
 from inspect import signature
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
 from c45_kernels.layout import Array
-from c45_polars.data.examples import Roles, read_examples
+from c45_polars.data.examples import open_training_table, read_examples
 from c45_polars.data.files import replacing
-from c45_polars.data.formats.options import Reading
-from c45_polars.data.sources import Source, open_source
 from c45_polars.data.target import with_declared_weights
+from c45_polars.estimators.docstrings import completed
 from c45_polars.estimators.saved_parameters import write_parameters
 from c45_polars.evaluation.measuring import measure
 from c45_polars.evaluation.result import Evaluation
-from c45_polars.learn.fitting import fit_model
 from c45_polars.learn.holdout import seed_from
-from c45_polars.learn.presets import PRESETS, Recipe
+from c45_polars.learn.learner import Learner, Parameters
 from c45_polars.model.file.document import model_text, parse_model
 from c45_polars.model.file.first_pickles import model_from_first_pickle
 from c45_polars.model.model import Model
 from c45_polars.model.predictor import Predictor
-from c45_polars.model.scorer import Scorer
+from c45_polars.model.reader import BatchReader
 from c45_polars.parameters.declarations import check_parameters
+from c45_polars.parameters.learners import ESTIMATORS
 
 _FROM_THE_MODEL = (
-    "_model",
+    "model_",
     "_cached_predictor",
     "_labels",
     "classes_",
@@ -39,28 +39,48 @@ _FROM_THE_MODEL = (
 )
 
 
-def _open_for(roles: Roles, X: Any, **reading: Any) -> Source:
-    categories = {*(roles.categorical or ()), *(roles.ordered or ())}
-    return open_source(X, Reading(may_be_text=categories, **reading))
+class Estimator(BaseEstimator):
+    """A subclass lists its parameters in its constructor, and says how they make a learner."""
 
+    _learner_from: Callable[[Parameters], Learner]  # a static method
+    # For its docstring:
+    _meanings: ClassVar[Mapping[str, str]] = {}  # of the parameters that mean something else for it
+    _size_meaning: ClassVar[str] = "The number of leaves that have cases."
+    _attributes: ClassVar[Mapping[str, str]] = {}  # that its task adds
 
-class Classifier(ClassifierMixin, BaseEstimator):
-    """A subclass names its learner and lists its parameters. `learn/presets.py` says what they do."""
-
-    _learner: ClassVar[str]  # its name on the command line and in a model file
     unseen: str
     n_jobs: int | None
+
+    def __init_subclass__(cls, **arguments: Any) -> None:
+        super().__init_subclass__(**arguments)
+        if "_learner_from" in vars(cls) and cls.__doc__:
+            attributes = {
+                **cls._attributes,
+                "n_features_in_ : int": "The number of input columns.",
+                "feature_names_in_ : ndarray": "Their names, if they have any.",
+                "size_ : int": cls._size_meaning,
+                "model_ : object": "The model in the package's own form, which may change in any release.",
+            }
+            cls.__doc__ = completed(cls.__doc__, cls._defaults(), cls._meanings, attributes)
 
     def _keep(self, arguments: dict[str, Any]) -> None:
         """Store the constructor's arguments unchanged, as scikit-learn requires."""
         self.__dict__.update({name: value for name, value in arguments.items() if name != "self"})
 
     @classmethod
+    def _ours(cls) -> type:
+        """This class or, for a user's subclass, the one of this package that it derives from."""
+        return next(own for own in cls.__mro__ if "_learner_from" in vars(own))
+
+    @classmethod
+    def _learner_name(cls) -> str:
+        return next(name for name, path in ESTIMATORS.items() if path.endswith(f".{cls._ours().__name__}"))
+
+    @classmethod
     @cache
     def _defaults(cls) -> dict[str, Any]:
         """Of the learner's parameters. A user's subclass may have others, or fewer."""
-        ours = next(own for own in cls.__mro__ if "_learner" in vars(own))
-        return {name: own.default for name, own in signature(ours).parameters.items()}
+        return {name: own.default for name, own in signature(cls._ours()).parameters.items()}
 
     @classmethod
     @cache
@@ -71,12 +91,12 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def _parameters(self) -> dict[str, Any]:
         return {name: self.__dict__.get(name, default) for name, default in self._defaults().items()}
 
-    def _recipe(self) -> Recipe:
+    def _learner(self) -> Learner:
         parameters = self._parameters()
         check_parameters(parameters)
         if "random_state" in parameters:
             parameters["random_state"] = seed_from(parameters["random_state"])
-        return PRESETS[self._learner](parameters)
+        return self._learner_from(parameters)
 
     def fit(
         self,
@@ -119,25 +139,23 @@ class Classifier(ClassifierMixin, BaseEstimator):
         >>> C45Classifier().fit(days.drop("play"), days["play"]).size_
         2
         """
-        recipe = self._recipe()
-        source = _open_for(recipe.roles, X, n_jobs=self.n_jobs)
-        source, sample_weight = with_declared_weights(source, y, sample_weight, recipe.roles.ignore)
+        learner = self._learner()
+        source = open_training_table(X, learner.options, n_jobs=self.n_jobs)
+        source, sample_weight = with_declared_weights(source, y, sample_weight, learner.options.ignore)
         if memory_limit is None and client is None:
-            self._adopt(fit_model(read_examples(source, y, sample_weight, recipe.roles), recipe))
+            self._adopt(learner.learn(read_examples(source, y, sample_weight, learner.options)))
         else:
             from c45_polars.scale.in_passes import fit_in_passes
 
-            self._adopt(fit_in_passes(source, y, sample_weight, recipe, memory_limit, client))
+            self._adopt(fit_in_passes(source, y, sample_weight, learner, memory_limit, client))
         if "random_state" in self._fitted_parameters:  # the seed that a generator gave
-            self._fitted_parameters["random_state"] = recipe.random_state
+            self._fitted_parameters["random_state"] = learner.random_state
         return self
 
     def _adopt(self, model: Model) -> Self:
-        self._model = model
+        self.model_ = model
         self._cached_predictor = cache(partial(Predictor, model))  # made at the first prediction
         self._fitted_parameters = self._parameters()
-        self._labels = model.classes.to_numpy()
-        self.classes_ = self._labels[model.sorted_order]
         self.n_features_in_ = len(model.inputs)
         self.size_ = model.size
         if model.named:
@@ -153,11 +171,11 @@ class Classifier(ClassifierMixin, BaseEstimator):
     @property
     def _fitted(self) -> Model:
         self._require_fitted()
-        return self._model
+        return self.model_
 
-    def _scorer(self) -> Scorer:
+    def _reader(self) -> BatchReader:
         self._require_fitted()
-        return Scorer(self._cached_predictor(), self.unseen, self.n_jobs, type(self).__name__)
+        return BatchReader(self._cached_predictor(), self.unseen, self.n_jobs, type(self).__name__)
 
     @property
     def feature_importances_(self) -> Array:
@@ -181,95 +199,6 @@ class Classifier(ClassifierMixin, BaseEstimator):
         [1.0]
         """
         return self._fitted.importances()
-
-    def _training_source(self, X: Any, **reading: Any) -> Source:
-        return _open_for(self._recipe().roles, X, n_jobs=self.n_jobs, **reading)
-
-    def predict(self, X: Any) -> Array:
-        """Predict each row's label.
-
-        Parameters
-        ----------
-        X : table
-            Of any kind that `fit` takes. Columns match by name, or by position where either side has no
-            names.
-
-        Returns
-        -------
-        ndarray of shape (rows,)
-            The likeliest labels or, with `costs`, those of least expected cost. `with_cutoff` overrides both.
-
-        Examples
-        --------
-        >>> import polars as pl
-        >>> from c45_polars import C45Classifier
-        >>> days = pl.DataFrame({"rain": [0, 1, 2, 7, 8, 9], "play": ["yes"] * 3 + ["no"] * 3})
-        >>> model = C45Classifier().fit(days, "play")
-        >>> model.predict(pl.DataFrame({"rain": [1, 20]})).tolist()
-        ['yes', 'no']
-        """
-        scorer = self._scorer()
-        chosen = scorer.batch(X).classes()
-        scorer.warn_if_event_is_never_predicted()
-        return self._labels.take(chosen)
-
-    def predict_proba(self, X: Any) -> Array:
-        """Predict each row's class probabilities.
-
-        A row with an unknown value takes every branch, and the answers are blended. On a scorecard, it
-        meets only the conditions that say "unknown".
-
-        Parameters
-        ----------
-        X : table
-            Of any kind that `fit` takes. Columns match by name, or by position where either side has no
-            names.
-
-        Returns
-        -------
-        ndarray of shape (rows, classes)
-            In the order of `classes_`.
-
-        Examples
-        --------
-        >>> import polars as pl
-        >>> from c45_polars import C45Classifier
-        >>> days = pl.DataFrame({"rain": [0, 1, 2, 7, 8, 9], "play": ["yes"] * 3 + ["no"] * 3})
-        >>> model = C45Classifier().fit(days, "play")
-        >>> model.predict_proba(pl.DataFrame({"rain": [1, None]})).tolist()
-        [[0.0, 1.0], [0.5, 0.5]]
-        """
-        return self._scorer().batch(X).probabilities()
-
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Measure the accuracy on a table with labels.
-
-        Parameters
-        ----------
-        X : table
-            Of any kind that `fit` takes. Columns match by name, or by position where either side has no
-            names.
-        y : str or array-like
-            The name of the column of labels in `X`, or the labels.
-        sample_weight : str or array-like, default=None
-            The name of a column of case weights in `X`, or the weights. A row of weight k counts as k rows.
-
-        Returns
-        -------
-        float
-            The share of cases predicted correctly.
-
-        Examples
-        --------
-        >>> import polars as pl
-        >>> from c45_polars import C45Classifier
-        >>> days = pl.DataFrame({"rain": [0, 1, 2, 7, 8, 9], "play": ["yes"] * 3 + ["no"] * 3})
-        >>> model = C45Classifier().fit(days, "play")
-        >>> model.score(days, "play")
-        1.0
-        """
-        source, labels, weights = self._scorer().labelled(X, y, sample_weight)
-        return float(np.average(self.predict(source) == labels.to_numpy(), weights=weights))
 
     def evaluate(
         self, X: Any, y: Any = None, sample_weight: Any = None, *, pos_label: Any = None
@@ -307,9 +236,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
         >>> evaluation.segments.select("conditions", "training_rate", "rate").rows()
         [('rain <= 2', 1.0, 0.5), ('rain > 2', 0.0, 0.0)]
         """
-        scorer = self._scorer()
-        y = scorer.model.target if y is None else y
-        return measure(scorer, scorer.open(X, y if isinstance(y, str) else None), y, sample_weight, pos_label)
+        reader = self._reader()
+        y = reader.model.task.target if y is None else y
+        return measure(reader, reader.open(X, y if isinstance(y, str) else None), y, sample_weight, pos_label)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON, for `load`.
@@ -334,35 +263,37 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """
         text = self._file_text()
         with replacing(path) as temporary:
-            temporary.write_text(text, "ascii")
+            temporary.write_text(text, "utf-8")
 
     def _file_text(self) -> str:
         model = self._fitted
         parameters = self._fitted_parameters | {
             name: getattr(self, name) for name in ("unseen", "n_jobs", "progress")
         }
-        return model_text(model, self._learner, write_parameters(parameters, model))
+        return model_text(model, self._learner_name(), write_parameters(parameters, model))
 
     def __getstate__(self) -> dict[str, Any]:
         """The parameters and the model file's contents, so that a pickle lasts as long as that file does."""
         state = {name: value for name, value in self.__dict__.items() if name not in _FROM_THE_MODEL}
         if self.__sklearn_is_fitted__():
-            state["_model_file"] = model_text(self._model, self._learner, {})
+            state["_model_file"] = model_text(self.model_, self._learner_name(), {})
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         state = dict(state)
         if "_model" in state:  # the first release pickled the model's objects, and whatever they had cached
-            state["_model_file"] = model_text(model_from_first_pickle(state.pop("_model")), self._learner, {})
+            state["_model_file"] = model_text(
+                model_from_first_pickle(state.pop("_model")), self._learner_name(), {}
+            )
         text = state.pop("_model_file", None)
         defaults = self._defaults()  # for parameters that are newer than the pickle
         self.__dict__.update(defaults | state)
         if text is not None:
-            self._adopt(parse_model(text, "the pickled model")[0])
+            self._adopt(parse_model(text, "the pickled model").model)
             self._fitted_parameters = defaults | state["_fitted_parameters"]
 
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_model")
+        return hasattr(self, "model_")
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

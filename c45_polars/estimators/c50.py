@@ -6,96 +6,13 @@ from typing import Any, Literal
 import polars as pl
 
 from c45_kernels.layout import Array
-from c45_polars.estimators.views import Estimator
+from c45_polars.estimators.classifier import Classifier
+from c45_polars.learn import presets
 from c45_polars.parameters.choices import CategoricalSplit, Criterion, Missing, Pruning, Threshold, Unseen
 
 
-class C50Classifier(Estimator):
+class C50Classifier(Classifier):
     """A smaller tree in the manner of C5.0, or voting rules, with boosting and winnowing on request.
-
-    Parameters
-    ----------
-    rules : bool, default=False
-        Learn unordered rules that vote, instead of a tree. `model.rules` is the method of that name;
-        read the parameter from `get_params()`.
-    trials : int, default=1
-        Boosting trials, up to 1,000. If boosting stops early, a warning says when and why.
-    winnow : bool, default=False
-        First drop the attributes that do not help.
-    global_pruning : bool, default=True
-        After pruning, cut the weakest subtrees while the added training errors stay within one standard
-        error.
-    criterion : {"gain_ratio", "gain"}, default="gain_ratio"
-        Choose the highest gain ratio among tests of at least average gain, or the highest gain.
-    min_cases : float, default=2
-        The least weight that two branches of a test must each have.
-    confidence : float, default=0.25
-        Between 0 and 1; lower prunes more.
-    pruning : {"error", "pessimistic", "reduced_error", "probability", None}, default="error"
-        How the grown tree is cut back: by a confidence limit on its errors, by their standard error, on
-        a held-out third of the cases, or by description length. Use "probability" to rank rare events.
-    subtree_raising : bool, default=True
-        Under `pruning="error"`, a node's largest branch may take its place.
-    categorical_split : {"multiway", "subset", "binary"}, default="subset"
-        A branch for each category, a branch for each group of categories, or one category against the
-        rest.
-    threshold : {"observed", "midpoint"}, default="observed"
-        A numeric test states the largest training value that does not exceed the cut's midpoint, or the
-        midpoint itself.
-    threshold_penalty : bool, default=True
-        Charge a numeric test's gain for the choice of its cut.
-    missing : {"distribute", "branch"}, default="distribute"
-        Share a case with an unknown value among the branches, or give unknown a branch of its own.
-    unseen : {"unknown", "error"}, default="unknown"
-        What a category that training never saw is at prediction.
-    categorical : list of str, default=None
-        Numeric or temporal columns to take as categories.
-    ignore : list of str, default=None
-        Columns to leave out.
-    keep_identifiers : bool, default=False
-        Learn even from a column that only names its row.
-    ordered : dict or list of str, default=None
-        `{column: [levels, lowest first]}`, or a list of Enum columns. They are cut like numbers.
-    max_depth : int, default=None
-        The most tests on a path.
-    max_leaves : int, default=None
-        Learn the best tree of at most this many leaves, by the pruning method's measure.
-    max_rules : int, default=None
-        Learn the best set of at most this many rules, besides the default.
-    monotonic : dict, default=None
-        `{column: label}`: that label's probability never falls as the column rises. For a single tree and
-        two classes.
-    laplace : bool, default=False
-        A leaf gives (class weight + 1) / (weight + classes).
-    class_weight : "balanced" or dict, default=None
-        Give every class the same total weight, or multiply by `{label: factor}`.
-    normalize_weights : bool, default=False
-        Rescale weights to a mean of 1. Set it for survey or money weights, since weights count as
-        cases.
-    costs : dict, default=None
-        `{(actual, predicted): cost}`; other errors cost 1. `predict` gives the class of least expected
-        cost.
-    attribute_costs : dict, default=None
-        `{column: cost}` of testing a column, which favours cheap tests. Other columns cost 0.
-    attribute_cost_weight : float, default=1.0
-        From 0 to 1: how much `attribute_costs` count.
-    n_jobs : int, default=None
-        Threads: None for all cores, -2 for all but one. It never changes a result.
-    random_state : int or None, default=0
-        The seed of the steps that draw at random; None for a fresh one.
-    progress : bool, default=None
-        Show a bar on standard error after two seconds. None shows it on a terminal or in a notebook.
-
-    Attributes
-    ----------
-    classes_ : ndarray
-        The labels present in training, sorted.
-    n_features_in_ : int
-        The number of input columns.
-    feature_names_in_ : ndarray
-        Their names, if they have any.
-    size_ : int
-        The number of leaves that have cases, or of rules, summed over the trials.
 
     Examples
     --------
@@ -107,7 +24,8 @@ class C50Classifier(Estimator):
     ['yes', 'no']
     """
 
-    _learner = "c50"
+    _learner_from = staticmethod(presets.c50)
+    _size_meaning = "The number of leaves that have cases, or of rules, summed over the trials."
 
     def __init__(
         self,
@@ -213,7 +131,7 @@ class C50Classifier(Estimator):
         >>> model.winnowed_
         []
         """
-        return list(self._fitted.winnowed)
+        return list(self._fitted.training.winnowed)
 
     def staged_predict(self, X: Any) -> Iterator[Array]:
         """Predict each row's label after each boosting trial.
@@ -238,5 +156,5 @@ class C50Classifier(Estimator):
         >>> [labels.tolist() for labels in model.staged_predict(pl.DataFrame({"rain": [1, 20]}))]
         [['yes', 'no']]
         """
-        stages = self._scorer().batch(X).staged_classes()
+        stages = self._reader().batch(X).staged_classes()
         return (self._labels.take(stage) for stage in stages)

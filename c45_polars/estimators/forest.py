@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
-from c45_polars.estimators.views import Estimator
+from c45_polars.estimators.classifier import Classifier
+from c45_polars.learn.ensemble.forest import ForestLearner
 from c45_polars.parameters.choices import CategoricalSplit, Criterion, MaxFeatures, Missing, Threshold, Unseen
 
 
-class C45ForestClassifier(Estimator):
+class C45ForestClassifier(Classifier):
     """A random forest: the mean of unpruned C4.5 trees, each grown on a bootstrap sample of the cases.
 
     On a noisy table each node's probabilities are shrunk towards its parent's, by as much as suits the
@@ -16,65 +17,6 @@ class C45ForestClassifier(Estimator):
     nothing by having many values.
 
     A row of weight k is k cases, in the samples and in `oob_score_`, unless the weights are normalized.
-
-    Parameters
-    ----------
-    n_estimators : int, default=100
-        The number of trees, up to 10,000.
-    max_features : {"sqrt", "log2"}, int, float or None, default="sqrt"
-        How many attributes each node draws: a function of their number, a count, a fraction, or all.
-    criterion : {"gain_ratio", "gain"}, default="gain"
-        Choose the highest gain ratio among tests of at least average gain, or the highest gain.
-    min_cases : float, default=None
-        The least weight that two branches of a test must each have. By default it is a fiftieth of the
-        square root of the number of cases, and at least 1.
-    categorical_split : {"multiway", "subset", "binary"}, default="subset"
-        A branch for each category, a branch for each group of categories, or one category against the
-        rest.
-    threshold : {"observed", "midpoint"}, default="observed"
-        A numeric test states the largest training value that does not exceed the cut's midpoint, or the
-        midpoint itself.
-    threshold_penalty : bool, default=True
-        Charge a numeric test's gain for the choice of its cut.
-    missing : {"distribute", "branch"}, default="branch"
-        Share a case with an unknown value among the branches, or give unknown a branch of its own.
-    unseen : {"unknown", "error"}, default="unknown"
-        What a category that training never saw is at prediction.
-    categorical : list of str, default=None
-        Numeric or temporal columns to take as categories.
-    ignore : list of str, default=None
-        Columns to leave out.
-    keep_identifiers : bool, default=False
-        Learn even from a column that only names its row.
-    ordered : dict or list of str, default=None
-        `{column: [levels, lowest first]}`, or a list of Enum columns. They are cut like numbers.
-    max_depth : int, default=None
-        The most tests on a path.
-    class_weight : "balanced" or dict, default=None
-        Give every class the same total weight, or multiply by `{label: factor}`.
-    normalize_weights : bool, default=False
-        Rescale weights to a mean of 1. Set it for survey or money weights, since weights count as
-        cases.
-    costs : dict, default=None
-        `{(actual, predicted): cost}`; other errors cost 1. `predict` gives the class of least expected
-        cost.
-    n_jobs : int, default=None
-        Threads: None for all cores, -2 for all but one. It never changes a result.
-    random_state : int or None, default=0
-        The seed of the steps that draw at random; None for a fresh one.
-    progress : bool, default=None
-        Show a bar on standard error after two seconds. None shows it on a terminal or in a notebook.
-
-    Attributes
-    ----------
-    classes_ : ndarray
-        The labels present in training, sorted.
-    n_features_in_ : int
-        The number of input columns.
-    feature_names_in_ : ndarray
-        Their names, if they have any.
-    size_ : int
-        The number of leaves that have cases, summed over the trees.
 
     Examples
     --------
@@ -86,7 +28,12 @@ class C45ForestClassifier(Estimator):
     ['yes', 'no']
     """
 
-    _learner = "forest"
+    _learner_from = staticmethod(ForestLearner.from_parameters)
+    _size_meaning = "The number of leaves that have cases, summed over the trees."
+    _meanings: ClassVar = {
+        "min_cases": "The least weight that two branches of a test must each have. By default it is a "
+        "fiftieth of the square root of the number of cases, and at least 1.",
+    }
 
     def __init__(
         self,
@@ -133,5 +80,5 @@ class C45ForestClassifier(Estimator):
         >>> C45ForestClassifier(n_estimators=10).fit(days, "play").oob_score_
         1.0
         """
-        score = self._fitted.oob_score
+        score = self._fitted.training.oob_score
         return math.nan if score is None else score

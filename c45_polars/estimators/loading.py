@@ -1,30 +1,26 @@
 """Opening a saved model."""
 
 import os
+from importlib import import_module
 
-from c45_polars.estimators.c45 import C45Classifier, C45RulesClassifier
-from c45_polars.estimators.c50 import C50Classifier
-from c45_polars.estimators.forest import C45ForestClassifier
-from c45_polars.estimators.id3 import ID3Classifier
+from c45_polars.estimators.classifier import Classifier
+from c45_polars.estimators.regressor import Regressor
 from c45_polars.estimators.saved_parameters import read_parameters
-from c45_polars.estimators.scorecard import ScorecardClassifier
-from c45_polars.estimators.views import Estimator
 from c45_polars.model.file.document import read_model
+from c45_polars.parameters.learners import ESTIMATORS
 
-LEARNERS: dict[str, type[Estimator]] = {
-    kind._learner: kind
-    for kind in (
-        C45Classifier,
-        C45RulesClassifier,
-        C50Classifier,
-        ID3Classifier,
-        ScorecardClassifier,
-        C45ForestClassifier,
-    )
-}
+AnyEstimator = Classifier | Regressor
 
 
-def load(path: str | os.PathLike[str]) -> Estimator:
+def _estimator_at(path: str) -> type[AnyEstimator]:
+    module, name = path.split(".")
+    return getattr(import_module(f"{__package__}.{module}"), name)  # type: ignore[no-any-return]
+
+
+LEARNERS = {name: _estimator_at(path) for name, path in ESTIMATORS.items()}
+
+
+def load(path: str | os.PathLike[str]) -> AnyEstimator:
     """Open a saved model.
 
     Parameters
@@ -60,7 +56,7 @@ def load(path: str | os.PathLike[str]) -> Estimator:
         raise ValueError(f"{path} is damaged or from a newer release: it names the learner {learner!r}")
     try:
         estimator = LEARNERS[learner](**read_parameters(parameters, model))
-        estimator._recipe()
+        estimator._learner()
+        return estimator._adopt(model)
     except (TypeError, ValueError, IndexError) as error:
         raise ValueError(f"{path} is damaged or from a newer release: {error}") from error
-    return estimator._adopt(model)

@@ -23,12 +23,12 @@ def _plain(value: Any) -> Any:
 
 def _write_label(label: Any, model: Model) -> int | str:
     """A label that is not among the model's classes goes by its text."""
-    index = class_index(label, model.classes)
+    index = class_index(label, model.classes.values)
     return str(label) if index is None else index
 
 
 def _read_label(written: int | str, model: Model) -> Any:
-    return written if isinstance(written, str) else model.labels[written]
+    return written if isinstance(written, str) else model.classes.labels[written]
 
 
 def _write_level(level: Any) -> Any:

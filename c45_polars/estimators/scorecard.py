@@ -1,64 +1,19 @@
 """The scorecard."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
-from c45_polars.estimators.views import Estimator
+from c45_polars.estimators.classifier import Classifier
+from c45_polars.learn.scorecard.learner import ScorecardLearner
 from c45_polars.parameters.choices import Unseen
 
 
-class ScorecardClassifier(Estimator):
+class ScorecardClassifier(Classifier):
     """A base and a few short rules, whose whole-number points add up to the probability.
 
     It suits noisy tables and rare events. With two classes the points are for the rarer one, whose
     probability is 1 / (1 + 2^(-total / 20)). With more, each class has points, and probabilities are in
     proportion to 2^(total / 20). An unknown value meets only the conditions that say so.
-
-    Parameters
-    ----------
-    max_rules : int, default=24
-        The most rules, besides the base; up to 200. It takes fewer if more do not help.
-    max_conditions : int, default=3
-        The most conditions in a rule.
-    min_cases : float, default=20
-        The least weight of the cases that meet a rule.
-    monotonic : dict, default=None
-        `{column: label}`: that label's probability never falls as the column rises. For two classes.
-    unseen : {"unknown", "error"}, default="unknown"
-        What a category that training never saw is at prediction.
-    categorical : list of str, default=None
-        Numeric or temporal columns to take as categories.
-    ignore : list of str, default=None
-        Columns to leave out.
-    keep_identifiers : bool, default=False
-        Learn even from a column that only names its row.
-    ordered : dict or list of str, default=None
-        `{column: [levels, lowest first]}`, or a list of Enum columns. They are cut like numbers.
-    class_weight : "balanced" or dict, default=None
-        Give every class the same total weight, or multiply by `{label: factor}`.
-    normalize_weights : bool, default=False
-        Rescale weights to a mean of 1. Set it for survey or money weights, since weights count as
-        cases.
-    costs : dict, default=None
-        `{(actual, predicted): cost}`; other errors cost 1. `predict` gives the class of least expected
-        cost.
-    n_jobs : int, default=None
-        Threads: None for all cores, -2 for all but one. It never changes a result.
-    random_state : int or None, default=0
-        The seed of the steps that draw at random; None for a fresh one.
-    progress : bool, default=None
-        Show a bar on standard error after two seconds. None shows it on a terminal or in a notebook.
-
-    Attributes
-    ----------
-    classes_ : ndarray
-        The labels present in training, sorted.
-    n_features_in_ : int
-        The number of input columns.
-    feature_names_in_ : ndarray
-        Their names, if they have any.
-    size_ : int
-        The number of rules, without the base.
 
     Examples
     --------
@@ -71,7 +26,14 @@ class ScorecardClassifier(Estimator):
     [0.1, 0.5]
     """
 
-    _learner = "scorecard"
+    _learner_from = staticmethod(ScorecardLearner.from_parameters)
+    _size_meaning = "The number of rules, without the base."
+    _meanings: ClassVar = {
+        "max_rules": "The most rules, besides the base; up to 200. It takes fewer if more do not help.",
+        "min_cases": "The least weight of the cases that meet a rule.",
+        "monotonic": "`{column: label}`: that label's probability never falls as the column rises. For two "
+        "classes.",
+    }
 
     def __init__(
         self,

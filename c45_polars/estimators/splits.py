@@ -1,13 +1,13 @@
 """The working at the root of a tree."""
 
-from typing import Any
+from typing import Any, cast
 
 import polars as pl
 
-from c45_polars.data.examples import read_examples
+from c45_polars.data.examples import open_training_table, read_examples
 from c45_polars.data.target import with_declared_weights
 from c45_polars.estimators.c45 import C45Classifier
-from c45_polars.learn.fitting import prepared
+from c45_polars.learn.c45 import TreeLearner
 from c45_polars.learn.tree.root_report import root_report
 
 
@@ -37,8 +37,8 @@ def split_report(X: Any, y: Any, **parameters: Any) -> pl.DataFrame:
     >>> split_report(days, "play", threshold_penalty=False).select("attribute", "gain", "chosen").rows()
     [('rain', 1.0, True)]
     """
-    estimator = C45Classifier(**parameters)
-    recipe, source = estimator._recipe(), estimator._training_source(X)
-    source, weights = with_declared_weights(source, y, None, recipe.roles.ignore)
-    with prepared(read_examples(source, y, weights, recipe.roles), recipe) as (table, workers):
-        return root_report(table, recipe.tree, workers)
+    learner = cast("TreeLearner", C45Classifier(**parameters)._learner())
+    source = open_training_table(X, learner.options)
+    source, weights = with_declared_weights(source, y, None, learner.options.ignore)
+    with learner.prepared(read_examples(source, y, weights, learner.options)) as (table, workers):
+        return root_report(table, learner.spec, workers)

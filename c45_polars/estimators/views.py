@@ -1,32 +1,25 @@
-"""Every way to read, see or run a fitted model."""
+"""Every way to read or see a fitted model."""
 
 import os
 from typing import Any
 
 import polars as pl
 
+from c45_kernels.layout import Array
 from c45_polars.data.target import class_numbers
-from c45_polars.estimators.decisions import Decisions
+from c45_polars.estimators.base import Estimator
 from c45_polars.evaluation.reporting import findings_of
 from c45_polars.explain import dot, svg, tables
-from c45_polars.explain.explanation import Explanation
+from c45_polars.explain.contributions import Contributions
+from c45_polars.explain.explanation import Explanation, leaf_numbers
 from c45_polars.explain.plain_data import plain_data
 from c45_polars.explain.report.page import report
 from c45_polars.explain.summary import Summary
 from c45_polars.explain.text import text_lines
-from c45_polars.export import pmml
-from c45_polars.export.expression.compiled import compiled_expression
-from c45_polars.export.expression.native import native_expression
-from c45_polars.export.onnx import onnx_bytes
-from c45_polars.export.sql.query import sql
-from c45_polars.model.interest import named_class, shown_class
 from c45_polars.model.words import plain
-from c45_polars.parameters.choices import Dialect, Unknowns
 
 
-class Estimator(Decisions):
-    """The base of the public classes."""
-
+class Views(Estimator):
     def to_text(self, *, pos_label: Any = None) -> str:
         """Write the model as C4.5 prints it.
 
@@ -51,7 +44,7 @@ class Estimator(Decisions):
         rain <= 2: yes (3)
         rain > 2: no (3)
         """
-        return "\n".join(text_lines(self._fitted, named_class(self._fitted, pos_label)))
+        return "\n".join(text_lines(self._fitted, self._fitted.classes.named(pos_label)))
 
     def to_dict(self) -> dict[str, Any]:
         """Give the model as plain dictionaries and lists.
@@ -82,13 +75,6 @@ class Estimator(Decisions):
         changed = [f"{name}={value!r}" for name, value in used.items() if value != defaults[name]]
         return plain(f"{type(self).__name__}({', '.join(changed)})")
 
-    def _class_weighted(self) -> bool:
-        return bool(self._fitted_parameters.get("class_weight"))
-
-    def _counts_weighted(self) -> bool:
-        """Whether `class_weight` cannot be taken out of the counts, as in a version 1 file."""
-        return self._class_weighted() and self._fitted.given_weights is None
-
     def describe(self, *, pos_label: Any = None) -> Summary:
         """Sum up the data, the model's size, and its main attributes and groups.
 
@@ -114,7 +100,7 @@ class Estimator(Decisions):
         ...
         """
         model = self._fitted
-        return Summary(model, self._learner_text(), self._counts_weighted(), shown_class(model, pos_label))
+        return Summary(model, self._learner_text(), model.classes.shown(pos_label))
 
     def _repr_mimebundle_(self, **arguments: Any) -> dict[str, str]:
         if not self.__sklearn_is_fitted__():
@@ -150,17 +136,19 @@ class Estimator(Decisions):
         [('rain <= 2', 'yes', 3.0), ('rain > 2', 'no', 3.0)]
         """
         model = self._fitted
-        interest = named_class(model, pos_label)
+        interest = model.classes.named(pos_label)
         if X is None:
             if y is not None:
                 raise ValueError("rules needs X to go with y")
             return tables.rules_table(model, interest=interest)
-        scorer = self._scorer()
-        source = scorer.open(X, y if isinstance(y, str) else None)
-        if y is None and model.target not in source.names:
-            return tables.rules_table(model, scorer.batch(source), interest=interest)
-        source, labels, _ = scorer.labelled(source, model.target if y is None else y)
-        return tables.rules_table(model, scorer.batch(source), class_numbers(labels, model.labels), interest)
+        reader = self._reader()
+        source = reader.open(X, y if isinstance(y, str) else None)
+        if y is None and model.task.target not in source.names:
+            return tables.rules_table(model, reader.batch(source), interest=interest)
+        source, labels, _ = reader.labelled(source, model.task.target if y is None else y)
+        return tables.rules_table(
+            model, reader.batch(source), class_numbers(labels, model.classes.labels), interest
+        )
 
     def explain(self, X: Any) -> pl.DataFrame:
         """List the leaves or rules behind each prediction.
@@ -187,7 +175,7 @@ class Estimator(Decisions):
         >>> model.explain(pl.DataFrame({"rain": [1, 20]})).select("row", "conditions").rows()
         [(0, 'rain <= 2'), (1, 'rain > 2')]
         """
-        return Explanation(self._fitted)(self._scorer().batch(X))
+        return Explanation(self._fitted)(self._reader().batch(X))
 
     def to_svg(self, *, max_depth: int | None = 4, pos_label: Any = None) -> str:
         """Draw the model, without Graphviz.
@@ -213,7 +201,7 @@ class Estimator(Decisions):
         >>> model.to_svg()[:4]
         '<svg'
         """
-        return svg.svg(self._fitted, max_depth, shown_class(self._fitted, pos_label), self._counts_weighted())
+        return svg.svg(self._fitted, max_depth, self._fitted.classes.shown(pos_label))
 
     def to_dot(self, *, max_depth: int | None = None) -> str:
         """Write the model for Graphviz.
@@ -277,64 +265,60 @@ class Estimator(Decisions):
             raise ValueError(f"to_html takes a table and returns the page; write that text to {X} yourself")
         return report(
             model,
-            findings_of(self._scorer(), X, y, pos_label),
+            findings_of(self._reader(), X, y, pos_label),
             pos_label=pos_label,
             title=title,
             learner=self._learner_text(),
-            class_weighted=self._class_weighted(),
         )
 
-    def to_polars(self, proba: bool = False, *, native: bool = True) -> pl.Expr:
-        """Write the model as a Polars expression, for lazy and streaming queries.
+    def apply(self, X: Any) -> Array:
+        """Find each row's leaf or rule, by its number in `rules()`.
 
         Parameters
         ----------
-        proba : bool, default=False
-            Give a struct of the `p_<class>` fields, and not the label.
-        native : bool, default=True
-            Use only Polars' own operations. With False, the expression calls the kernels, which is about as
-            quick as `predict`, but it runs only where this package is installed.
+        X : table
+            Of any kind that `fit` takes.
 
         Returns
         -------
-        polars.Expr
-            It is named `prediction`.
+        ndarray of shape (rows,), or (rows, trials) for an ensemble
+            Where a row reaches several, the heaviest, and the first among equals. A category with no
+            branch gives 0. A scorecard is refused, because its rules add up.
 
         Examples
         --------
         >>> import polars as pl
         >>> from c45_polars import C45Classifier
         >>> days = pl.DataFrame({"rain": [0, 1, 2, 7, 8, 9], "play": ["yes"] * 3 + ["no"] * 3})
-        >>> model = C45Classifier().fit(days, "play")
-        >>> pl.DataFrame({"rain": [1, 20]}).with_columns(model.to_polars()).rows()
-        [(1, 'yes'), (20, 'no')]
+        >>> C45Classifier().fit(days, "play").apply(pl.DataFrame({"rain": [20, 1]})).tolist()
+        [2, 1]
         """
-        if native:
-            return native_expression(self._fitted, proba)
-        return compiled_expression(self._scorer().predictor, proba, self.n_jobs)
+        if self._fitted.card is not None:
+            raise ValueError("no one rule of a scorecard decides: explain lists all that each row meets")
+        return leaf_numbers(self._reader().batch(X))
 
-    def to_sql(
-        self, table: str, dialect: Dialect = "duckdb", *, unknowns: Unknowns = "blend", rule: bool = False
-    ) -> str:
-        """Write a query that predicts each row of a database table.
+    def contributions(self, X: Any, *, pos_label: Any = None, top: int | None = None) -> pl.DataFrame:
+        """Give the reasons for each prediction: what each attribute adds to it.
+
+        For trees these are exact Shapley values, where a set of attributes is worth the probability with
+        all the others unknown. For a scorecard they are points, and a rule's points are divided equally
+        among its attributes. A rule set is refused: `explain` lists its rules.
 
         Parameters
         ----------
-        table : str
-            The table's name. Dots separate a schema from a name, and each part is quoted.
-        dialect : str, default="duckdb"
-            The database that is to run it: "duckdb", "sqlite", "postgres", "mysql", "spark", "snowflake",
-            "bigquery" or "tsql" (SQL Server).
-        unknowns : {"blend", "null"}, default="blend"
-            With "null", the query leaves out blending, and a row that would be blended gets nulls.
-        rule : bool, default=False
-            Whether to add the column `rule`, with the number that `apply` gives. Not for a scorecard or
-            an ensemble.
+        X : table
+            Of any kind that `fit` takes.
+        pos_label : label, default=None
+            The class whose probability or points are explained; by default, the rarest in training.
+        top : int, default=None
+            Keep only this many attributes for each row, and the base.
 
         Returns
         -------
-        str
-            A SELECT of the table's columns, `prediction` and each `p_<class>`.
+        polars.DataFrame
+            `row`, `attribute`, `value` (as text) and `contribution`, the largest in size first. Each row
+            ends with the base, whose `attribute` is null. Without `top`, a row's lines sum to its
+            probability, or to its points.
 
         Examples
         --------
@@ -342,58 +326,8 @@ class Estimator(Decisions):
         >>> from c45_polars import C45Classifier
         >>> days = pl.DataFrame({"rain": [0, 1, 2, 7, 8, 9], "play": ["yes"] * 3 + ["no"] * 3})
         >>> model = C45Classifier().fit(days, "play")
-        >>> '"weather"."days"' in model.to_sql("weather.days", dialect="postgres")
-        True
+        >>> model.contributions(pl.DataFrame({"rain": [1]}), pos_label="yes").rows()
+        [(0, 'rain', '1', 0.5), (0, None, None, 0.5)]
         """
-        return sql(self._fitted, table, dialect, unknowns, rule)
-
-    def to_pmml(self) -> str:
-        """Write the model as PMML 4.4.
-
-        Returns
-        -------
-        str
-            An XML document. Consumers agree with `predict` on complete rows, but differ on unknown values,
-            unless the model is a scorecard.
-
-        Raises
-        ------
-        ValueError
-            For what PMML cannot state, such as voting rules.
-
-        Examples
-        --------
-        >>> import polars as pl
-        >>> from c45_polars import C45Classifier
-        >>> days = pl.DataFrame({"rain": [0, 1, 2, 7, 8, 9], "play": ["yes"] * 3 + ["no"] * 3})
-        >>> model = C45Classifier().fit(days, "play")
-        >>> "<TreeModel" in model.to_pmml()
-        True
-        """
-        return pmml.pmml(self._fitted)
-
-    def to_onnx(self) -> bytes:
-        """Write the model as ONNX. This needs the extra `onnx`.
-
-        Returns
-        -------
-        bytes
-            A model with a vector input for each tested column, by its name: text, or doubles with NaN for
-            unknown. Dates are days since 1970, and other times microseconds. Its outputs are `prediction`
-            and `probabilities`, which are doubles in the order of `classes_`.
-
-        Raises
-        ------
-        ValueError
-            For what ONNX cannot hold, such as whole-number thresholds beyond 2^53.
-
-        Examples
-        --------
-        >>> import numpy as np, onnxruntime, polars as pl
-        >>> from c45_polars import C45Classifier
-        >>> days = pl.DataFrame({"rain": [0, 1, 2, 7, 8, 9], "play": ["yes"] * 3 + ["no"] * 3})
-        >>> session = onnxruntime.InferenceSession(C45Classifier().fit(days, "play").to_onnx())
-        >>> session.run(["probabilities"], {"rain": np.array([1.0, np.nan])})[0].tolist()
-        [[0.0, 1.0], [0.5, 0.5]]
-        """
-        return onnx_bytes(self._fitted)
+        reader = self._reader()
+        return Contributions(reader, pos_label, top)(reader.batch(X))

@@ -1,14 +1,31 @@
-"""The cases in bands of one class's probability, likeliest first: the gains and calibration tables."""
+"""The cases in bands of one class's probability, likeliest first, with intervals on their rates."""
 
 import numpy as np
 import polars as pl
-from scipy.special import expit
+from scipy.special import expit, ndtri
 
 from c45_kernels.layout import Array
-from c45_polars.evaluation.intervals import rate_with_interval
 
 _BANDS = 10
 _SHARE_DECIMALS = 9  # so that the order in which weights were summed cannot move a band's end
+
+
+_Z = float(ndtri(0.975))  # standard errors on each side of a 95% interval
+
+
+def squared_weights(weights: Array, counted: bool) -> Array:
+    """Each row's sum of its cases' squared weights. If `counted`, weight k is k cases of weight 1."""
+    return weights if counted else weights**2
+
+
+def rate_with_interval(positives: Array, cases: Array, squares: Array) -> tuple[Array, Array, Array]:
+    """The rate, and its 95% Wilson interval for Kish's effective number of cases. NaN for no cases."""
+    with np.errstate(invalid="ignore", divide="ignore"):
+        rate, effective = (positives / cases).clip(0, 1), cases**2 / squares
+        added = _Z**2 / effective
+        centre = (rate + added / 2) / (1 + added)
+        reach = np.sqrt(added * rate * (1 - rate) + added**2 / 4) / (1 + added)
+    return rate, (centre - reach).clip(0, rate), (centre + reach).clip(rate, 1)
 
 
 def band_starts(weights: Array, count: int) -> Array:
@@ -22,7 +39,7 @@ def band_starts(weights: Array, count: int) -> Array:
 
 
 def bands_of(scores: pl.DataFrame) -> pl.DataFrame:
-    """From one class's `Outcomes.scores`, the sums for each band. Equal probabilities share a band."""
+    """From one class's `Predictions.scores`, the sums for each band. Equal probabilities share a band."""
     weight = pl.col("weight")
     tied = (
         scores.group_by("log_odds")

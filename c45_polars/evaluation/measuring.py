@@ -13,14 +13,13 @@ from c45_polars.data.schema import kind_of
 from c45_polars.data.sources import Source
 from c45_polars.data.stream import in_batches
 from c45_polars.data.target import case_columns, cases_of, class_numbers, target_name
+from c45_polars.evaluation.bands import squared_weights
 from c45_polars.evaluation.figures import Figures, error_figures
-from c45_polars.evaluation.intervals import squared_weights
-from c45_polars.evaluation.outcomes import Outcomes, all_labels, outcomes_of
+from c45_polars.evaluation.predictions import Predictions, all_labels, predictions_of
 from c45_polars.evaluation.result import Evaluation
-from c45_polars.evaluation.segments import Tally, tally_of
-from c45_polars.model.interest import class_of_interest
+from c45_polars.evaluation.segments import SegmentCases, cases_in
 from c45_polars.model.model import Model
-from c45_polars.model.scorer import Scorer
+from c45_polars.model.reader import BatchReader
 from c45_polars.model.unseen import UnseenValues
 
 _MOST_NAMED = 8  # new labels in a warning
@@ -29,7 +28,7 @@ _MOST_NAMED = 8  # new labels in a warning
 def _survey(model: Model, source: Source, y: Any, weight: Any, batched: bool) -> tuple[list[Any], bool]:
     """A first pass, over the target and the weights alone: the labels, and whether the weights are whole."""
     taken, target = case_columns(source, y, weight), target_name(y)
-    kind, whole = kind_of(model.classes.dtype, target), []
+    kind, whole = kind_of(model.classes.values.dtype, target), []
 
     def parts() -> Iterator[pl.Series]:
         for _, actual, weights in cases_of(in_batches(source, taken) if batched else [source], [], y, weight):
@@ -40,7 +39,7 @@ def _survey(model: Model, source: Source, y: Any, weight: Any, batched: bool) ->
     # The second pass gives the warnings again, and refuses labels of another kind.
     with warnings.catch_warnings(action="ignore"):
         labels = all_labels(model, parts(), target)
-    new = [label for label in labels if label not in model.labels]
+    new = [label for label in labels if label not in model.classes.labels]
     if new:
         named = ", ".join(map(repr, new[:_MOST_NAMED]))
         warnings.warn(f"labels that the model never saw count as errors: {named}", stacklevel=2)
@@ -48,21 +47,21 @@ def _survey(model: Model, source: Source, y: Any, weight: Any, batched: bool) ->
 
 
 def count_errors(
-    scorer: Scorer, source: Source, target: str, weight: str | None, *, batched: bool
+    reader: BatchReader, source: Source, target: str, weight: str | None, *, batched: bool
 ) -> Figures:
     """Only the errors, which are quick. If `batched`, the table need not fit in memory."""
-    labels, _ = _survey(scorer.model, source, target, weight, batched)
-    unseen = UnseenValues(scorer.unseen)
+    labels, _ = _survey(reader.model, source, target, weight, batched)
+    unseen = UnseenValues(reader.unseen)
     parts = (
-        outcomes_of(scorer.batch(rows, unseen), actual, weights, labels, with_scores=False)
-        for rows, actual, weights in scorer.labelled_parts(source, target, weight, batched=batched)
+        predictions_of(reader.batch(rows, unseen), actual, weights, labels, with_scores=False)
+        for rows, actual, weights in reader.labelled_parts(source, target, weight, batched=batched)
     )
-    outcomes = reduce(add, parts)
+    predictions = reduce(add, parts)
     unseen.report()
-    return error_figures(outcomes)
+    return error_figures(predictions)
 
 
-Measured = tuple[Outcomes, list[Tally]]
+Measured = tuple[Predictions, list[SegmentCases]]
 
 
 def _joined(first: Measured, second: Measured) -> Measured:
@@ -70,23 +69,23 @@ def _joined(first: Measured, second: Measured) -> Measured:
 
 
 def measure(
-    scorer: Scorer, source: Source, y: Any, weight: Any, pos_label: Any = None, *, batched: bool = True
+    reader: BatchReader, source: Source, y: Any, weight: Any, pos_label: Any = None, *, batched: bool = True
 ) -> Evaluation:
     """If `batched`, and `y` and `weight` name columns, the table need not fit in memory."""
-    model, unseen = scorer.model, UnseenValues(scorer.unseen)
-    interest = class_of_interest(model, pos_label)
+    model, unseen = reader.model, UnseenValues(reader.unseen)
+    interest = model.classes.interest(pos_label)
     batched = batched and isinstance(y, str) and isinstance(weight, str | None)
     labels, counted = _survey(model, source, y, weight, batched)
 
     def parts() -> Iterator[Measured]:
-        for rows, actual, weights in scorer.labelled_parts(source, y, weight, batched=batched):
-            batch, squares = scorer.batch(rows, unseen), squared_weights(weights, counted)
-            positive = class_numbers(actual, model.labels) == interest
+        for rows, actual, weights in reader.labelled_parts(source, y, weight, batched=batched):
+            batch, squares = reader.batch(rows, unseen), squared_weights(weights, counted)
+            positive = class_numbers(actual, model.classes.labels) == interest
             yield (
-                outcomes_of(batch, actual, weights, labels, with_scores=True, squares=squares),
-                [tally_of(batch, trial, positive, weights, squares) for trial in range(len(model.members))],
+                predictions_of(batch, actual, weights, labels, with_scores=True, squares=squares),
+                [cases_in(batch, trial, positive, weights, squares) for trial in range(len(model.members))],
             )
 
-    outcomes, tallies = reduce(_joined, parts())
+    predictions, segment_cases = reduce(_joined, parts())
     unseen.report()
-    return Evaluation(model.unweighted(), interest, outcomes, tallies)
+    return Evaluation(model.unweighted(), interest, predictions, segment_cases)

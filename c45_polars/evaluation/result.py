@@ -7,9 +7,9 @@ import polars as pl
 
 from c45_polars.evaluation.bands import bands_of, calibration_table, gains_table
 from c45_polars.evaluation.figures import Figures, all_figures
-from c45_polars.evaluation.outcomes import Outcomes
+from c45_polars.evaluation.predictions import Predictions
 from c45_polars.evaluation.printout import Block, as_html, as_text, figure_blocks, gains_blocks
-from c45_polars.evaluation.segments import Tally, segments_table, stability_index
+from c45_polars.evaluation.segments import SegmentCases, segments_table, stability_index
 from c45_polars.explain.tables import listed_part
 from c45_polars.explain.text import size_text
 from c45_polars.model.model import Model
@@ -32,18 +32,20 @@ class Evaluation:
         `cases`, `share`, `rate`, `rate_low` and `rate_high`.
     """
 
-    def __init__(self, model: Model, interest: int, outcomes: Outcomes, tallies: list[Tally]) -> None:
-        self._model, self._interest, self._tallies = model, interest, tallies
-        self._figures = all_figures(outcomes, model, interest)
-        self._figures["psi"] = stability_index(model, interest, tallies)
-        bands = bands_of(outcomes.scores_of(model.labels[interest]))
+    def __init__(
+        self, model: Model, interest: int, predictions: Predictions, segment_cases: list[SegmentCases]
+    ) -> None:
+        self._model, self._interest, self._segment_cases = model, interest, segment_cases
+        self._figures = all_figures(predictions, model, interest)
+        self._figures["psi"] = stability_index(model, interest, segment_cases)
+        bands = bands_of(predictions.scores_of(model.classes.labels[interest]))
         self.gains = gains_table(bands)
         self.calibration = calibration_table(bands)
 
     @cached_property
     def segments(self) -> pl.DataFrame:
         """Each leaf or rule's share and rate in training, beside those on this table."""
-        return segments_table(self._model, self._interest, self._tallies)
+        return segments_table(self._model, self._interest, self._segment_cases)
 
     def to_dict(self) -> Figures:
         """Give the figures as plain data.
@@ -80,4 +82,4 @@ class Evaluation:
 def listed_segments(evaluation: Evaluation) -> pl.DataFrame:
     """The `segments` of the members that a report lists."""
     listed = listed_part(evaluation._model)
-    return segments_table(listed, evaluation._interest, evaluation._tallies[: len(listed.members)])
+    return segments_table(listed, evaluation._interest, evaluation._segment_cases[: len(listed.members)])

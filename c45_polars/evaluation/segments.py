@@ -6,8 +6,7 @@ import numpy as np
 import polars as pl
 
 from c45_kernels.layout import LEAF, Array
-from c45_polars.evaluation.bands import band_starts
-from c45_polars.evaluation.intervals import rate_with_interval
+from c45_polars.evaluation.bands import band_starts, rate_with_interval
 from c45_polars.explain.tables import numbered, rules_table
 from c45_polars.model.model import Member, Model
 from c45_polars.model.predictor import Batch
@@ -19,7 +18,7 @@ _LEAST_CASES = 0.5  # in a cell, or an empty one would make the index infinite
 
 
 @dataclass(frozen=True)
-class Tally:
+class SegmentCases:
     """The cases that one member's nodes or rules answer for. It adds up over batches."""
 
     cases: Array
@@ -28,8 +27,8 @@ class Tally:
     all_cases: float
     all_squares: float
 
-    def __add__(self, other: "Tally") -> "Tally":
-        return Tally(
+    def __add__(self, other: "SegmentCases") -> "SegmentCases":
+        return SegmentCases(
             self.cases + other.cases,
             self.positives + other.positives,
             self.squares + other.squares,
@@ -42,7 +41,7 @@ class Tally:
         return np.asarray(self.cases / self.all_cases)
 
 
-def tally_of(batch: Batch, trial: int, positive: Array, weights: Array, squares: Array) -> Tally:
+def cases_in(batch: Batch, trial: int, positive: Array, weights: Array, squares: Array) -> SegmentCases:
     """A row counts in part at each leaf that it reaches, and in full at each rule that it meets."""
     member = batch.model.members[trial]
     own_cases, own_positives, own_squares = np.zeros((3, len(member.weight)))
@@ -53,7 +52,7 @@ def tally_of(batch: Batch, trial: int, positive: Array, weights: Array, squares:
         np.add.at(own_cases, nodes, cases)
         np.add.at(own_positives, nodes, cases * positive[rows])
         np.add.at(own_squares, nodes, squares[rows] * part**2)
-    return Tally(own_cases, own_positives, own_squares, float(weights.sum()), float(squares.sum()))
+    return SegmentCases(own_cases, own_positives, own_squares, float(weights.sum()), float(squares.sum()))
 
 
 def divides_cases(member: Member) -> bool:
@@ -61,7 +60,7 @@ def divides_cases(member: Member) -> bool:
     return isinstance(member, Tree) or (isinstance(member, RuleSet) and member.ordered)
 
 
-def training_tally(model: Model, member: Member, interest: int) -> Tally:
+def training_cases(model: Model, member: Member, interest: int) -> SegmentCases:
     """From the stored counts, whose weights are taken as numbers of cases."""
     counts = member.counts
     cases = counts.totals
@@ -69,11 +68,11 @@ def training_tally(model: Model, member: Member, interest: int) -> Tally:
         total = float(cases[0])
         cases = np.where(member.kind == LEAF, cases, 0.0)
     else:
-        total = float(model.class_weights.sum())
-    return Tally(cases, counts.of_class(interest), cases, total, total)
+        total = float(model.classes.weights.sum())
+    return SegmentCases(cases, counts.of_class(interest), cases, total, total)
 
 
-def _figures(member: Member, training: Tally, now: Tally) -> pl.DataFrame:
+def _figures(member: Member, training: SegmentCases, now: SegmentCases) -> pl.DataFrame:
     own = numbered(member)
     rate, low, high = rate_with_interval(now.positives[own], now.cases[own], now.squares[own])
     with np.errstate(invalid="ignore"):
@@ -90,10 +89,10 @@ def _figures(member: Member, training: Tally, now: Tally) -> pl.DataFrame:
     return pl.DataFrame(figures, nan_to_null=True)
 
 
-def segments_table(model: Model, interest: int, tallies: list[Tally]) -> pl.DataFrame:
+def segments_table(model: Model, interest: int, segment_cases: list[SegmentCases]) -> pl.DataFrame:
     figures = pl.concat(
-        _figures(member, training_tally(model, member, interest), tally)
-        for member, tally in zip(model.members, tallies, strict=True)
+        _figures(member, training_cases(model, member, interest), cases)
+        for member, cases in zip(model.members, segment_cases, strict=True)
     )
     return rules_table(model).select("trial", "rule", "conditions").hstack(figures)
 
@@ -104,7 +103,7 @@ def _terms(before: Array, after: Array, least: float) -> Array:
     return np.asarray((after - before) * np.log(after / before))
 
 
-def _member_index(member: Member, training: Tally, now: Tally) -> float:
+def _member_index(member: Member, training: SegmentCases, now: SegmentCases) -> float:
     own = numbered(member)
     before, after = training.shares[own], now.shares[own]
     least = _LEAST_CASES * now.all_squares / now.all_cases**2
@@ -117,13 +116,13 @@ def _member_index(member: Member, training: Tally, now: Tally) -> float:
     return float(_terms(np.append(before, 0), np.append(after, at_empty_branches), least).sum())
 
 
-def stability_index(model: Model, interest: int, tallies: list[Tally]) -> float:
+def stability_index(model: Model, interest: int, segment_cases: list[SegmentCases]) -> float:
     """The population stability index, for the division of the cases that has moved most.
 
     A tree or an ordered list is one division, with neighbours pooled if there are many. Any other rule
     divides the cases into those that meet it and the rest.
     """
     return max(
-        _member_index(member, training_tally(model, member, interest), tally)
-        for member, tally in zip(model.members, tallies, strict=True)
+        _member_index(member, training_cases(model, member, interest), cases)
+        for member, cases in zip(model.members, segment_cases, strict=True)
     )

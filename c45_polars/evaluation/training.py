@@ -7,38 +7,44 @@ from typing import Any
 import numpy as np
 
 from c45_kernels.layout import LEAF, Array
-from c45_polars.evaluation.outcomes import Outcomes, outcomes_of_answers
+from c45_polars.evaluation.predictions import Predictions, predictions_of_answers
 from c45_polars.evaluation.result import Evaluation
-from c45_polars.evaluation.segments import divides_cases, training_tally
-from c45_polars.model.interest import class_of_interest
+from c45_polars.evaluation.segments import divides_cases, training_cases
 from c45_polars.model.model import Model
-from c45_polars.model.scorecard import CasesBySum, Scorecard, probabilities_of
+from c45_polars.model.scorecard import CasesBySum, Scorecard
 from c45_polars.model.tree import Tree
-from c45_polars.model.weights import ClassWeights, Outputs
+from c45_polars.model.weights import Amounts, ClassWeights, Shares
 
 _CELLS_AT_A_TIME = 2**22  # of nodes times classes
 
 
-def _outcomes(model: Model, counts: ClassWeights, answering: Array, answers: Outputs) -> Outcomes:
+def _predictions(
+    model: Model, counts: ClassWeights, answering: Array, answers: Shares | Amounts
+) -> Predictions:
     """Each class's cases in each `answering` row of `counts` stand as one weighted case."""
-    entries, labels = np.flatnonzero(answering[counts.rows] & (counts.weights > 0)), sorted(model.labels)
-    places, step = np.argsort(model.sorted_order), _CELLS_AT_A_TIME // len(labels)
+    entries, labels = (
+        np.flatnonzero(answering[counts.rows] & (counts.weights > 0)),
+        sorted(model.classes.labels),
+    )
+    places, step = np.argsort(model.classes.sorted_order), _CELLS_AT_A_TIME // len(labels)
 
-    def part(start: int) -> Outcomes:
+    def part(start: int) -> Predictions:
         own = entries[start : start + step]
         rows, weights, actual = counts.rows[own], counts.weights[own], places[counts.classes[own]]
         probabilities = answers.dense(rows[0], rows[-1] + 1)[rows - rows[0]]
-        predicted, in_order = model.choose(probabilities), probabilities[:, model.sorted_order]
-        return outcomes_of_answers(model, labels, actual, predicted, in_order, weights, weights)
+        predicted, in_order = (
+            model.classes.choose(probabilities),
+            probabilities[:, model.classes.sorted_order],
+        )
+        return predictions_of_answers(model, labels, actual, predicted, in_order, weights, weights)
 
     return reduce(add, map(part, range(0, len(entries), step)))
 
 
-def _card_outcomes(model: Model, card: Scorecard, by_sum: CasesBySum) -> Outcomes:
-    totals = np.tile(card.points[-1], (len(by_sum.sums), 1))
-    totals[:, model.class_of_interest] += by_sum.sums
-    answers = Outputs(ClassWeights.from_dense(probabilities_of(totals)), np.zeros(2))
-    return _outcomes(model, by_sum.counts, np.ones(len(totals), np.bool_), answers)
+def _card_predictions(model: Model, card: Scorecard, by_sum: CasesBySum) -> Predictions:
+    totals = card.points[-1, model.classes.of_interest] + by_sum.sums
+    answers = Shares(ClassWeights.from_dense(model.card_probabilities(totals)), np.zeros(2))
+    return _predictions(model, by_sum.counts, np.ones(len(totals), np.bool_), answers)
 
 
 def training_evaluation(model: Model, pos_label: Any = None) -> Evaluation | None:
@@ -47,12 +53,12 @@ def training_evaluation(model: Model, pos_label: Any = None) -> Evaluation | Non
     A tree's case with an unknown value counts in part at each leaf that it reached, as in the printed tree.
     """
     model = model.unweighted()
-    interest, member = class_of_interest(model, pos_label), model.members[0]
+    interest, member = model.classes.interest(pos_label), model.members[0]
     if isinstance(member, Scorecard) and member.by_sum is not None:
-        outcomes = _card_outcomes(model, member, member.by_sum)
-    elif len(model.members) == 1 and divides_cases(member):
+        predictions = _card_predictions(model, member, member.by_sum)
+    elif len(model.members) == 1 and not isinstance(member, Scorecard) and divides_cases(member):
         answering = member.kind == LEAF if isinstance(member, Tree) else np.ones(len(member.weight), np.bool_)
-        outcomes = _outcomes(model, member.counts, answering, member.outputs)
+        predictions = _predictions(model, member.counts, answering, member.outputs)
     else:
         return None
-    return Evaluation(model, interest, outcomes, [training_tally(model, member, interest)])
+    return Evaluation(model, interest, predictions, [training_cases(model, member, interest)])

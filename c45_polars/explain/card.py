@@ -11,7 +11,7 @@ from c45_polars.explain.rates import rates_of
 from c45_polars.model.condition import Condition, Op
 from c45_polars.model.model import Model
 from c45_polars.model.regions import Wording
-from c45_polars.model.scorecard import POINTS_TO_DOUBLE, Scorecard, probabilities_of
+from c45_polars.model.scorecard import Scorecard
 from c45_polars.model.words import listed, plain, value_text
 
 _WIDTH = 100  # of the page, in characters
@@ -35,7 +35,8 @@ def count_text(weight: float) -> str:
 def points_summary(model: Model, card: Scorecard, row: int) -> str:
     """One rule's points and cases, in a few words."""
     points = (
-        f"{points_text(card.points[row, c])} for {value_text(model.labels[c])}" for c in model.scored_classes
+        f"{points_text(card.points[row, c])} for {value_text(model.classes.labels[c])}"
+        for c in model.classes.scored
     )
     return f"{', '.join(points)} ({count_text(card.weight[row])} cases)"
 
@@ -52,10 +53,11 @@ def _right_aligned(rows: list[list[str]]) -> list[str]:
 
 
 def _heading(model: Model) -> Iterator[str]:
-    if len(model.labels) == 2:
-        yield f"Points for {plain(model.target)} = {value_text(model.labels[model.class_of_interest])}"
+    if len(model.classes) == 2:
+        label = value_text(model.classes.labels[model.classes.of_interest])
+        yield f"Points for {plain(model.task.target)} = {label}"
     else:
-        yield f"Points for each class of {plain(model.target)}"
+        yield f"Points for each class of {plain(model.task.target)}"
     yield "Start from the base, and add the points of every rule that the case meets."
     yield UNKNOWN_NOTE
 
@@ -63,8 +65,8 @@ def _heading(model: Model) -> Iterator[str]:
 def _figures(model: Model, card: Scorecard, interest: int | None) -> list[str]:
     """A line of headings, then one for each rule and one for the base."""
     columns = [["Rule", *map(str, range(1, card.size + 1)), "Base"]]
-    for label in model.scored_classes:
-        heading = "Points" if len(model.labels) == 2 else value_text(model.labels[label])
+    for label in model.classes.scored:
+        heading = "Points" if len(model.classes) == 2 else value_text(model.classes.labels[label])
         columns.append([heading, *map(points_text, card.points[:, label].tolist())])
     columns.append(["Cases", *map(count_text, card.weight)])
     if interest is not None:
@@ -72,8 +74,13 @@ def _figures(model: Model, card: Scorecard, interest: int | None) -> list[str]:
         columns.append(["Share", *map(percent, rates.share)])
         columns.append(["Rate", *map(percent, rates.rate)])
         columns.append(["Lift", *map(times, rates.lift)])
-    elif len(model.labels) == 2:
-        columns.append(["Rate", *(f"{rate:.1%}" for rate in card.outputs.of_class(model.class_of_interest))])
+    elif len(model.classes) == 2:
+        columns.append(
+            [
+                "Rate",
+                *(f"{rate:.1%}" for rate in card.counts.of_class(model.classes.of_interest) / card.weight),
+            ]
+        )
     return _right_aligned([list(row) for row in zip(*columns, strict=True)])
 
 
@@ -99,13 +106,6 @@ def _rule_lines(model: Model, card: Scorecard, interest: int | None) -> Iterator
         yield from (f"{' ' * len(own)}  {line}" for line in rest)
 
 
-def _chances(model: Model, totals: Array) -> Array:
-    """[totals, 2]: the probabilities of two classes."""
-    points = np.zeros((len(totals), 2), np.int64)
-    points[:, model.class_of_interest] = totals
-    return probabilities_of(points)
-
-
 def _shown_totals(points: Array) -> Array:
     """Round totals that span all that the rules could add up to."""
     base = points[-1]
@@ -117,15 +117,15 @@ def _shown_totals(points: Array) -> Array:
 
 def _decision(model: Model) -> str:
     totals = np.arange(-_FARTHEST_CUTOFF, _FARTHEST_CUTOFF + 1)
-    chosen = model.choose(_chances(model, totals)) == model.class_of_interest
-    label, why = value_text(model.labels[model.class_of_interest]), ""
+    chosen = model.classes.choose(model.card_probabilities(totals)) == model.classes.of_interest
+    label, why = value_text(model.classes.labels[model.classes.of_interest]), ""
     if chosen.all() or not chosen.any():
         return f"The prediction is {'always' if chosen.all() else 'never'} {label}."
     if chosen[0]:
         return "The prediction is the class of least expected cost."
-    if model.cutoff is not None:
+    if model.classes.cutoff is not None:
         why = ", given the cutoff"
-    elif model.costs is not None:
+    elif model.classes.costs is not None:
         why = ", given the costs"
     rule = f"The prediction is {label} from a total of {points_text(totals[chosen.argmax()])} up{why}."
     if model.never_predicted:
@@ -135,40 +135,40 @@ def _decision(model: Model) -> str:
 
 def scale(model: Model, card: Scorecard) -> tuple[Array, Array]:
     """For two classes: round totals, and their probabilities [total, class]."""
-    totals = _shown_totals(card.points[:, model.class_of_interest])
-    return totals, _chances(model, totals)
+    totals = _shown_totals(card.points[:, model.classes.of_interest])
+    return totals, model.card_probabilities(totals)
 
 
 def _scale_of_two(model: Model, card: Scorecard) -> Iterator[str]:
     totals, chances = scale(model, card)
-    shares = (f"{p:.1%}" for p in chances[:, model.class_of_interest])
+    shares = (f"{p:.1%}" for p in chances[:, model.classes.of_interest])
     yield from _right_aligned([["Total      ", *map(points_text, totals)], ["Probability", *shares]])
     yield ""
     yield (
-        f"Probability = 1 / (1 + 2^(-total / {POINTS_TO_DOUBLE})), "
-        f"so {POINTS_TO_DOUBLE} points double the odds."
+        f"Probability = 1 / (1 + 2^(-total / {model.combination.doubling})), "
+        f"so {model.combination.doubling} points double the odds."
     )
     yield from _wrapped(_decision(model))
 
 
 def _reading_of_several(model: Model) -> Iterator[str]:
-    yield f"A class's weight halves with every {POINTS_TO_DOUBLE} points that it is behind."
+    yield f"A class's weight halves with every {model.combination.doubling} points that it is behind."
     yield "Its probability is its weight divided by the sum of all the weights."
-    best = "with the highest total" if model.costs is None else "of least expected cost"
+    best = "with the highest total" if model.classes.costs is None else "of least expected cost"
     yield f"The prediction is the class {best}."
     if model.never_predicted:
-        names = listed([value_text(model.labels[c]) for c in model.never_predicted])
+        names = listed([value_text(model.classes.labels[c]) for c in model.never_predicted])
         yield f"These classes never have the highest total: {names}."
 
 
 def decision_notes(model: Model) -> list[str]:
     """How totals become a prediction."""
-    return [_decision(model)] if len(model.labels) == 2 else list(_reading_of_several(model))
+    return [_decision(model)] if len(model.classes) == 2 else list(_reading_of_several(model))
 
 
 def _scale_of_several(model: Model) -> Iterator[str]:
     gaps = [0, 5, 10, 15, 20, 30, 40, 60, 80, 100, 140]
-    weights = (f"{2 ** (-gap / POINTS_TO_DOUBLE):.2f}" for gap in gaps)
+    weights = (f"{2 ** (-gap / model.combination.doubling):.2f}" for gap in gaps)
     yield from _right_aligned(
         [["Points below the highest total", *map(str, gaps)], [f"{'Weight':30}", *weights]]
     )
@@ -208,8 +208,8 @@ def notes(model: Model, card: Scorecard) -> list[str]:
 
 def card_lines(model: Model, card: Scorecard, interest: int | None = None) -> Iterator[str]:
     yield from (*_heading(model), "", *_rule_lines(model, card, interest), "")
-    if interest is not None or len(model.labels) == 2:
-        label = value_text(model.labels[model.class_of_interest if interest is None else interest])
+    if interest is not None or len(model.classes) == 2:
+        label = value_text(model.classes.labels[model.classes.of_interest if interest is None else interest])
         yield from (f"Cases are those that met the rule in training, and Rate is their share of {label}.", "")
-    yield from _scale_of_two(model, card) if len(model.labels) == 2 else _scale_of_several(model)
+    yield from _scale_of_two(model, card) if len(model.classes) == 2 else _scale_of_several(model)
     yield from _category_notes(model, card)

@@ -9,9 +9,8 @@ import polars as pl
 from c45_kernels.layout import Array
 from c45_polars.explain.explanation import MOST_EXPLAINED
 from c45_polars.model.attribution import attribution_for
-from c45_polars.model.interest import class_of_interest
 from c45_polars.model.predictor import Batch
-from c45_polars.model.scorer import Scorer
+from c45_polars.model.reader import BatchReader
 from c45_polars.team import Team, thread_count
 
 SCHEMA = pl.Schema({"row": pl.Int64, "attribute": pl.String, "value": pl.String, "contribution": pl.Float64})
@@ -29,12 +28,12 @@ def _as_text(values: pl.Series) -> pl.Series:
 class Contributions:
     """Made once for a table, and called with each of its batches."""
 
-    def __init__(self, scorer: Scorer, pos_label: Any, top: int | None) -> None:
+    def __init__(self, reader: BatchReader, pos_label: Any, top: int | None) -> None:
         if top is not None and (isinstance(top, bool) or not isinstance(top, Integral) or top < 1):
             raise ValueError(f"top must be a whole number from 1 up, not {top!r}")
-        self._attribution = attribution_for(scorer.predictor, class_of_interest(scorer.model, pos_label))
-        self._n_jobs = scorer.n_jobs
-        names = [attribute.name for attribute in scorer.model.tested_attributes]
+        self._attribution = attribution_for(reader.predictor, reader.model.task.interest(pos_label))
+        self._n_jobs = reader.n_jobs
+        names = [attribute.name for attribute in reader.model.tested_attributes]
         self._tested = len(names)
         self._names = pl.Series([*names, None], dtype=pl.String)  # the base comes last
         self.lines = 1 + (len(names) if top is None else min(int(top), len(names)))  # for each row

@@ -5,14 +5,36 @@ from functools import cache, partial
 import numpy as np
 import polars as pl
 
-from c45_kernels.layout import Array
+from c45_kernels.layout import TIE, Array
 from c45_kernels.model.tree_routing import VISIT
-from c45_polars.explain.tables import described
+from c45_polars.explain.tables import described, numbered
 from c45_polars.model.model import Model
 from c45_polars.model.predictor import Batch
 from c45_polars.model.scorecard import Scorecard
+from c45_polars.team import Team
 
 MOST_EXPLAINED = 200_000_000  # lines
+
+
+def _heaviest(batch: Batch, trial: int) -> Array:
+    """Among equals, the lowest number. An empty branch has none: it comes last, and gives 0."""
+    member = batch.model.members[trial]
+    in_order = numbered(member)
+    span = len(in_order) + 1
+    priority = np.zeros(len(member.weight), np.int64)
+    priority[in_order] = span - np.arange(1, span)
+    best = np.zeros(batch.rows, np.int64)  # the weight, then the priority, as one integer
+    for found in batch.visits(trial):
+        weight = np.rint(found["weight"] / TIE).astype(np.int64)
+        np.maximum.at(best, found["row"], weight * span + priority[found["node"]])
+    return -best % span
+
+
+def leaf_numbers(batch: Batch) -> Array:
+    """int64 [rows], or [rows, members] for an ensemble."""
+    with Team(batch.threads) as team:
+        columns = team.map(lambda trial: _heaviest(batch, trial), range(len(batch.model.members)))
+    return columns[0] if len(columns) == 1 else np.column_stack(columns)
 
 
 class Explanation:
@@ -28,7 +50,9 @@ class Explanation:
         row, node, weight = (
             np.concatenate([part[name] for part in visits]) for name in ("row", "node", "weight")
         )
-        if model.forest and 0 < len(node) < member.size:  # putting all its leaves into words would take long
+        if (
+            model.training.ensemble and 0 < len(node) < member.size
+        ):  # putting all its leaves into words would take long
             answering, about = described(model, trial, node)
         else:
             answering, about = self._described(trial)
@@ -37,7 +61,7 @@ class Explanation:
         columns: dict[str, Array | pl.Series] = {"row": row.astype(np.int64), **about[place[node]].to_dict()}
         if not isinstance(member, Scorecard):
             columns["weight"] = weight / len(model.members)
-            for name, c in zip(model.probability_names, model.sorted_order, strict=True):
+            for name, c in zip(model.classes.probability_names, model.classes.sorted_order, strict=True):
                 columns[name] = member.outputs.of_class(c).take(node)
         return pl.DataFrame(columns)
 

@@ -25,9 +25,9 @@ def _values(attribute: Attribute, condition: Condition) -> list[Any] | None:
 def _tree_data(model: Model, tree: Tree) -> dict[str, Any]:
     nodes: list[dict[str, Any]] = [
         {
-            "label": model.labels[label],
+            "label": model.classes.labels[label],
             "weight": round(float(weight), 3),  # "counts" has every digit
-            "counts": {model.labels[c]: count for c, count in tree.counts.of_row(node).items()},
+            "counts": {model.classes.labels[c]: count for c, count in tree.counts.of_row(node).items()},
         }
         for node, (label, weight) in enumerate(zip(model.labels_of(tree), tree.weight, strict=True))
     ]
@@ -58,9 +58,9 @@ def _rules_data(model: Model, rules: RuleSet) -> dict[str, Any]:
     listed = [
         {
             "conditions": [_condition_data(model, condition) for condition in conditions],
-            "label": model.labels[label],
+            "label": model.classes.labels[label],
             "confidence": float(confidence),
-            "lift": float(confidence / model.prior[label]),
+            "lift": float(confidence / model.classes.prior[label]),
             "cases": float(cases),
             "errors": float(cases - right),
         }
@@ -68,15 +68,15 @@ def _rules_data(model: Model, rules: RuleSet) -> dict[str, Any]:
             rules.conditions, labels, confidences, rules.weight, rules.counts.of_class(labels), strict=False
         )
     ]
-    return {"default": model.labels[labels[-1]], "rules": listed}
+    return {"default": model.classes.labels[labels[-1]], "rules": listed}
 
 
 def _card_data(model: Model, card: Scorecard) -> dict[str, Any]:
     def figures(row: int) -> dict[str, Any]:
         return {
-            "points": {model.labels[c]: int(card.points[row, c]) for c in model.scored_classes},
+            "points": {model.classes.labels[c]: int(card.points[row, c]) for c in model.classes.scored},
             "cases": float(card.weight[row]),
-            "counts": {model.labels[c]: count for c, count in card.counts.of_row(row).items()},
+            "counts": {model.classes.labels[c]: count for c, count in card.counts.of_row(row).items()},
         }
 
     def with_unknown(condition: Condition) -> list[Any]:
@@ -101,8 +101,13 @@ def plain_data(model: Model) -> dict[str, Any]:
         model = model.unweighted()
     members = [_member_data(model, member) for member in model.members]
     data: dict[str, Any] = members[0] if len(members) == 1 else {"trials": members}
-    if model.cutoff is not None:
-        data["cutoff"] = {"label": model.labels[model.cutoff.label], "probability": model.cutoff.probability}
+    if model.classes.cutoff is not None:
+        data["cutoff"] = {
+            "label": model.classes.labels[model.classes.cutoff.label],
+            "probability": model.classes.cutoff.probability,
+        }
     return data | {
-        key: value for key, value in (("winnowed", list(model.winnowed)), ("stopped", model.stopped)) if value
+        key: value
+        for key, value in (("winnowed", list(model.training.winnowed)), ("stopped", model.training.stopped))
+        if value
     }

@@ -19,7 +19,7 @@ def is_reweighted(member: Member) -> bool:
 
 def all_cases(model: Model, member: Member) -> float:
     """What a share is a share of. A tree may have seen only a sample of the table."""
-    return float(member.weight[0] if isinstance(member, Tree) else model.class_weights.sum())
+    return float(member.weight[0] if isinstance(member, Tree) else model.classes.weights.sum())
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ def rates_of(model: Model, member: Member, interest: int) -> Rates:
     cases = real_cases(member)
     with np.errstate(invalid="ignore", divide="ignore"):
         rate = member.counts.of_class(interest) / cases
-        overall = float(rate[0] if isinstance(member, Tree) else model.prior[interest])
+        overall = float(rate[0] if isinstance(member, Tree) else model.classes.prior[interest])
         lift = rate / overall
     share = cases / all_cases(model, member)
-    return Rates(value_text(model.labels[interest]), overall, cases, share, rate, lift)
+    return Rates(value_text(model.classes.labels[interest]), overall, cases, share, rate, lift)

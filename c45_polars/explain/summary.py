@@ -36,26 +36,26 @@ class _Section:
         return f"<h4>{escape(self.title)}</h4><table>{line('th', self.headings)}{rows}</table>"
 
 
-def _overview(model: Model, learner: str, weighted: bool, interest: int | None) -> _Section:
+def _overview(model: Model, learner: str, interest: int | None) -> _Section:
     data = [
-        counted(model.class_weights.sum(), "case", "cases"),
+        counted(model.classes.weights.sum(), "case", "cases"),
         counted(len(model.attributes), "attribute", "attributes"),
-        counted(len(model.labels), "class", "classes"),
+        counted(len(model.classes), "class", "classes"),
     ]
-    rows = [["Predicts", f"{plain(model.target)}, with {kind_text(model)}"], ["Data", ", ".join(data)]]
+    rows = [["Predicts", f"{plain(model.task.target)}, with {kind_text(model)}"], ["Data", ", ".join(data)]]
     if interest is not None:
-        label = value_text(model.labels[interest])
-        rows.append(["Rate", f"{percent(model.prior[interest])} of all cases are {label}"])
+        label = value_text(model.classes.labels[interest])
+        rows.append(["Rate", f"{percent(model.classes.prior[interest])} of all cases are {label}"])
     rows.append(["Learner", learner])
-    if weighted:
+    if model.classes.weights_stuck:
         rows.append(["Note", "Cases and rates are weighted by class_weight, so they are not the table's own"])
-    elif model.recounted:
+    elif model.classes.given_weights is not None:
         rows.append(["Note", "The answers follow class_weight, but the cases and rates are the table's own"])
     return _Section("Model", [*rows, *(["Note", remark] for remark in (*left_out(model), *remarks(model)))])
 
 
 def _groups(model: Model, rules: pl.DataFrame, interest: int, most: int) -> list[list[str]]:
-    overall, rows = float(model.prior[interest]), []
+    overall, rows = float(model.classes.prior[interest]), []
     for group in top_groups(with_rates(model, rules, interest), most, overall).iter_rows(named=True):
         figures = [percent(group["rate"]), times(group["rate"] / overall), percent(group["share"])]
         trial = [str(group["trial"])] if len(model.members) > 1 else []
@@ -69,15 +69,16 @@ def _top_groups(model: Model, rules: pl.DataFrame, interest: int | None) -> _Sec
         "Lift",
         "Share",
         "Cases",
-        *([model.member_word.title()] if len(model.members) > 1 else []),
+        *([model.training.member_word.title()] if len(model.members) > 1 else []),
         "Group",
     ]
     if interest is not None:
-        title = f"Sizeable groups with the highest rate of {value_text(model.labels[interest])}, in training"
+        label = value_text(model.classes.labels[interest])
+        title = f"Sizeable groups with the highest rate of {label}, in training"
         return _Section(title, _groups(model, rules, interest, _SHOWN), headings)
     rows = [
-        [value_text(model.labels[c]), *row]
-        for c in np.argsort(-model.prior, kind="stable")[:_SHOWN].tolist()
+        [value_text(model.classes.labels[c]), *row]
+        for c in np.argsort(-model.classes.prior, kind="stable")[:_SHOWN].tolist()
         for row in _groups(model, rules, c, 1)
     ]
     return _Section(
@@ -94,7 +95,7 @@ def _most_points(model: Model, card: Scorecard, conditions: pl.Series) -> _Secti
 class Summary:
     """Text in a terminal, and tables in a notebook."""
 
-    def __init__(self, model: Model, learner: str, weighted: bool, interest: int | None) -> None:
+    def __init__(self, model: Model, learner: str, interest: int | None) -> None:
         importances, model = model.importances(), model.unweighted()
         listed = listed_part(model)
         rules = rules_table(listed)
@@ -102,8 +103,8 @@ class Summary:
         if (part := listed_text(model)) is not None:
             groups = replace(groups, title=f"{groups.title}, among {part}")
         classes = [
-            [value_text(model.labels[c]), percent(model.prior[c])]
-            for c in np.argsort(-model.prior, kind="stable")[:_SHOWN]
+            [value_text(model.classes.labels[c]), percent(model.classes.prior[c])]
+            for c in np.argsort(-model.classes.prior, kind="stable")[:_SHOWN]
         ]
         attributes = [
             [plain(model.inputs[a]), percent(importances[a])]
@@ -111,7 +112,7 @@ class Summary:
             if importances[a]
         ]
         sections = [
-            _overview(model, learner, weighted, interest),
+            _overview(model, learner, interest),
             groups,
             _Section("Commonest classes", classes),
             _Section("Most important attributes", attributes),

@@ -32,7 +32,7 @@ def _draw_swatches(canvas: Canvas, swatches: list[tuple[str, str]]) -> None:
 
 
 def _draw_legend(canvas: Canvas, model: Model, shading: Shading | None) -> None:
-    cases = counted(model.class_weights.sum(), "training case", "training cases")
+    cases = counted(model.classes.weights.sum(), "training case", "training cases")
     if shading is not None:
         overall = percent(shading.overall)
         canvas.paragraph(
@@ -88,29 +88,26 @@ def _drawn_groups(model: Model, max_depth: int | None, interest: int | None) -> 
     return groups
 
 
-def svg(model: Model, max_depth: int | None, interest: int | None, weighted: bool = False) -> str:
-    """Shaded by the rate of the class of `interest`, or without one, coloured by class.
-
-    `weighted` says that the counts have a `class_weight` in them that cannot be taken out.
-    """
+def svg(model: Model, max_depth: int | None, interest: int | None) -> str:
+    """Shaded by the rate of the class of `interest`, or without one, coloured by class."""
     check_depth(max_depth)
     model = model.unweighted()
     groups, trials = _drawn_groups(model, max_depth, interest), len(model.members)
     shading = None
     if interest is not None:
         rates = [group.rate for own in groups for group in own if group.cases > 0]
-        label = value_text(model.labels[interest])
-        shading = Shading(label, float(model.prior[interest]), max(rates, default=0.0))
+        label = value_text(model.classes.labels[interest])
+        shading = Shading(label, float(model.classes.prior[interest]), max(rates, default=0.0))
     panels = [panel_of(model, *own, shading, interest) for own in zip(model.members, groups, strict=False)]
 
     least = _LEAST_WIDTH if model.card is None else _LEAST_CARD_WIDTH
     canvas = Canvas(max(least, *(panel.drawing.width for panel in panels)))
-    subject = plain(model.target)
+    subject = plain(model.task.target)
     if shading is not None:
         subject += f" = {shading.label}"
     title = f"{subject}: {kind_text(model)}"
     canvas.paragraph(title, _TITLE, bold=True, colour=INK)
-    if weighted:
+    if model.classes.weights_stuck:
         canvas.paragraph(
             "Cases and rates are weighted by class_weight, so they are not the table's own.", colour=INK
         )
@@ -119,12 +116,12 @@ def svg(model: Model, max_depth: int | None, interest: int | None, weighted: boo
         canvas.y += _SPACE
         if trials > 1:
             canvas.paragraph(
-                f"{model.member_word.title()} {trial} of {trials}", _SUBTITLE, bold=True, colour=INK
+                f"{model.training.member_word.title()} {trial} of {trials}", _SUBTITLE, bold=True, colour=INK
             )
         _draw_panel(canvas, panel)
     if trials > 1:
-        note = f"A prediction combines all {whole(trials)} {model.member_word}s."
+        note = f"A prediction combines all {whole(trials)} {model.training.member_word}s."
         if len(panels) < trials:
-            note += f" Those after {model.member_word} {len(panels)} are not shown."
+            note += f" Those after {model.training.member_word} {len(panels)} are not shown."
         canvas.paragraph(note, colour=INK)
     return canvas.document(title)

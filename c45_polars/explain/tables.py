@@ -18,12 +18,12 @@ from c45_polars.model.tree import Tree
 # A group is sizeable with this share of the cases, or with so many that its rate is not chance.
 _SIZEABLE_SHARE, _SIZEABLE_CASES = 0.01, 100
 _ROUNDING = 1e-9
-_LISTED_LEAVES = 5000  # of a forest, in a summary, a report or a graph
+_LISTED_LEAVES = 5000  # of an ensemble, in a summary, a report or a graph
 
 
 def listed_part(model: Model) -> Model:
-    """The members whose groups a summary or a report looks through: of a large forest, the first trees."""
-    if not model.forest:
+    """The members whose groups a summary or a report looks through: of a large ensemble, the first trees."""
+    if model.training.ensemble is None:
         return model
     fitting = np.cumsum([member.size for member in model.members]) <= _LISTED_LEAVES
     return replace(model, members=model.members[: max(1, int(fitting.sum()))])
@@ -87,10 +87,10 @@ def described(model: Model, trial: int, reached: Array | None = None) -> tuple[A
         "trial": pl.Series(np.full(len(own), trial + 1)),
         "rule": pl.Series(numbers, dtype=pl.Int64),
         "conditions": pl.Series(texts),
-        "label": model.classes.gather(model.labels_of(member)[own]),
+        "label": model.classes.values.gather(model.labels_of(member)[own]),
     }
     if isinstance(member, Scorecard):
-        for name, label in zip(model.point_names, model.scored_classes, strict=True):
+        for name, label in zip(model.classes.point_names, model.classes.scored, strict=True):
             frame[name] = pl.Series(member.points[own, label])
     return own, pl.DataFrame(frame)
 
@@ -106,7 +106,7 @@ def rules_table(
     for trial, member in enumerate(model.members):
         own, frame = described(model, trial)
         labels, confidence = model.verdicts(member)
-        cases, prior = member.weight, model.prior
+        cases, prior = member.weight, model.classes.prior
         errors = cases - member.counts.of_class(labels)
         of_interest = np.full(len(labels), np.nan if actual is None else 0.0)
         if batch is not None:

@@ -19,7 +19,7 @@ def _tree_lines(model: Model, tree: Tree) -> Iterator[str]:
         verdict = ""
         if tree.kind[node] == LEAF:
             weight, label = tree.weight[node], labels[node]
-            verdict = f"{value_text(model.labels[label])} {cases_text(weight, weight - right[node])}"
+            verdict = f"{value_text(model.classes.labels[label])} {cases_text(weight, weight - right[node])}"
         if node:
             condition = tree.condition(node)
             test = condition_text(model.attributes[condition.attribute], condition)
@@ -33,11 +33,11 @@ def _rule_lines(model: Model, rules: RuleSet) -> Iterator[str]:
     right = rules.counts.of_class(labels)
     for index, (label, confidence) in enumerate(zip(labels, confidences, strict=True)):
         weight = rules.weight[index]
-        verdict = f"{value_text(model.labels[label])} {cases_text(weight, weight - right[index])}"
+        verdict = f"{value_text(model.classes.labels[label])} {cases_text(weight, weight - right[index])}"
         if index == rules.size:
             yield f"Default: {verdict}"
             return
-        lift = confidence / model.prior[label]
+        lift = confidence / model.classes.prior[label]
         yield f"Rule {index + 1}: {verdict}, confidence {confidence:.1%}, lift {lift:.1f}"
         for condition in rules.conditions[index]:
             yield "    " + condition_text(model.attributes[condition.attribute], condition)
@@ -46,7 +46,7 @@ def _rule_lines(model: Model, rules: RuleSet) -> Iterator[str]:
 def _tree_rate_lines(model: Model, tree: Tree, interest: int) -> Iterator[str]:
     labels, rates = model.labels_of(tree), rates_of(model, tree, interest)
     for node, depth in tree.depth_first():
-        verdict = f" -> {value_text(model.labels[labels[node]])}" if tree.kind[node] == LEAF else ""
+        verdict = f" -> {value_text(model.classes.labels[labels[node]])}" if tree.kind[node] == LEAF else ""
         if node:
             condition = tree.condition(node)
             test = condition_text(model.attributes[condition.attribute], condition)
@@ -58,11 +58,11 @@ def _tree_rate_lines(model: Model, tree: Tree, interest: int) -> Iterator[str]:
 
 def _rule_rate_lines(model: Model, rules: RuleSet, interest: int) -> Iterator[str]:
     labels, rates = model.labels_of(rules), rates_of(model, rules, interest)
-    cases = counted(model.class_weights.sum(), "case", "cases")
+    cases = counted(model.classes.weights.sum(), "case", "cases")
     yield f"All cases: {percent(rates.overall)} {rates.label}, {cases}"
     for row, conditions in enumerate([*rules.conditions, ()]):
         name = "Default" if row == rules.size else f"Rule {row + 1}"
-        yield f"{name}: {rates.text(row)} -> {value_text(model.labels[labels[row]])}"
+        yield f"{name}: {rates.text(row)} -> {value_text(model.classes.labels[labels[row]])}"
         for condition in conditions:
             yield "    " + condition_text(model.attributes[condition.attribute], condition)
 
@@ -76,34 +76,38 @@ def kind_text(model: Model) -> str:
         one, many, size = "a scorecard", "scorecards", counted(model.size, "rule", "rules")
     if isinstance(first, RuleSet):
         one, many = ("an ordered list", "ordered lists") if first.ordered else ("a voting set", "voting sets")
-    if model.forest and count > 1:
-        return f"a forest of {count:,} trees with {size} in all"
+    if model.training.ensemble and count > 1:
+        return f"a {model.training.ensemble} of {count:,} trees with {size} in all"
     return f"{one} of {size}" if count == 1 else f"{count:,} {many} of {size} in all"
 
 
 def size_text(model: Model) -> str:
     one, many = ("leaf", "leaves") if isinstance(model.members[0], Tree) else ("rule", "rules")
-    trials = f" in {len(model.members)} {model.member_word}s" if len(model.members) > 1 else ""
+    trials = f" in {len(model.members)} {model.training.member_word}s" if len(model.members) > 1 else ""
     return f"{model.size:,} {one if model.size == 1 else many}{trials}"
 
 
 def remarks(model: Model) -> Iterator[str]:
-    if model.winnowed:
-        names = ", ".join(map(plain, model.winnowed))
-        yield f"Winnowing dropped {len(model.winnowed)} of {len(model.attributes)} attributes: {names}"
-    if model.stopped:
-        yield f"Boosting stopped early: {plain(model.stopped)}"
-    if model.oob_score is not None:
-        yield f"Out-of-bag errors: {percent(1 - model.oob_score)}, by the trees that left each case out"
-    if model.cutoff is not None:
-        label, least = value_text(model.labels[model.cutoff.label]), 100 * model.cutoff.probability
+    training = model.training
+    if training.winnowed:
+        names = ", ".join(map(plain, training.winnowed))
+        yield f"Winnowing dropped {len(training.winnowed)} of {len(model.attributes)} attributes: {names}"
+    if training.stopped:
+        yield f"Boosting stopped early: {plain(training.stopped)}"
+    if training.oob_score is not None:
+        yield f"Out-of-bag errors: {percent(1 - training.oob_score)}, by the trees that left each case out"
+    if model.classes.cutoff is not None:
+        label, least = (
+            value_text(model.classes.labels[model.classes.cutoff.label]),
+            100 * model.classes.cutoff.probability,
+        )
         yield f"Cutoff: the prediction is {label} from a probability of {least:.10g}% up"
 
 
 def left_out(model: Model) -> Iterator[str]:
-    if model.identifiers:
-        what = "an identifier" if len(model.identifiers) == 1 else "identifiers"
-        yield f"Left out as {what}: {', '.join(map(plain, model.identifiers))}"
+    if model.training.identifiers:
+        what = "an identifier" if len(model.training.identifiers) == 1 else "identifiers"
+        yield f"Left out as {what}: {', '.join(map(plain, model.training.identifiers))}"
 
 
 def text_lines(model: Model, interest: int | None = None) -> Iterator[str]:
@@ -115,7 +119,7 @@ def text_lines(model: Model, interest: int | None = None) -> Iterator[str]:
         if trial > 0:
             yield ""
         if len(model.members) > 1:
-            yield f"{model.member_word.title()} {trial + 1}"
+            yield f"{model.training.member_word.title()} {trial + 1}"
         if isinstance(member, Tree):
             yield from (
                 _tree_lines(model, member) if interest is None else _tree_rate_lines(model, member, interest)

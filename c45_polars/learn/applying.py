@@ -8,10 +8,10 @@ import numpy as np
 from c45_kernels.layout import Array
 from c45_kernels.model.tree_routing import count_visits
 from c45_polars.learn.prepared import PreparedTable
-from c45_polars.model.model import Member
+from c45_polars.model.model import TreeOrRules
 from c45_polars.model.predictor import adder_for
 from c45_polars.model.visitors import visitor_for
-from c45_polars.model.weights import Outputs
+from c45_polars.model.weights import Amounts, Shares
 from c45_polars.team import Team
 
 Result = TypeVar("Result")
@@ -21,7 +21,7 @@ _LEAST_BLOCK = 1024
 
 def apply_in_blocks(
     table: PreparedTable,
-    member: Member,
+    member: TreeOrRules,
     rows: Array,
     team: Team,
     use: Callable[[slice, Iterator[Array]], Result],
@@ -29,7 +29,7 @@ def apply_in_blocks(
     unknown: float = np.nan,
 ) -> list[Result]:
     """`use(block, visits)` for each block of `rows`. The `hidden` attributes count as unknown."""
-    tested, codes = sorted(member.tests()), table.lowered.codes
+    tested, codes = sorted(member.tests()), table.codes
     visitor = visitor_for(member, dict.fromkeys(tested, lambda cuts: cuts.astype(np.float64)))
     size = max(_LEAST_BLOCK, _BLOCK_CELLS // (len(tested) + table.class_count))
 
@@ -51,14 +51,14 @@ def apply_in_blocks(
 
 
 def training_probabilities(
-    table: PreparedTable, member: Member, rows: Array, team: Team, hidden: Collection[int] = ()
+    table: PreparedTable, member: TreeOrRules, rows: Array, team: Team, hidden: Collection[int] = ()
 ) -> Array:
     """The class probabilities of these training rows."""
     add, result = adder_for(member.outputs), np.zeros((len(rows), table.class_count))
 
     def fill(block: slice, visits: Iterator[Array]) -> None:
         for found in visits:
-            add(found, 1.0, result[block])
+            add(found, result[block])
 
     apply_in_blocks(table, member, rows, team, fill, hidden)
     return result
@@ -67,7 +67,7 @@ def training_probabilities(
 class Visits:
     """Which nodes or rules answer for some cases, and with what share of the answer."""
 
-    def __init__(self, table: PreparedTable, member: Member, rows: Array, team: Team) -> None:
+    def __init__(self, table: PreparedTable, member: TreeOrRules, rows: Array, team: Team) -> None:
         def kept(block: slice, visits: Iterator[Array]) -> list[tuple[slice, Array]]:
             return [(block, found.copy()) for found in visits]
 
@@ -84,9 +84,9 @@ class Visits:
             count_visits(found, self._labels[block], weights[block], shared, counts)
         return counts
 
-    def probabilities(self, outputs: Outputs) -> Array:
+    def probabilities(self, outputs: Shares | Amounts) -> Array:
         """[cases, classes], if the nodes give these outputs."""
         add, result = adder_for(outputs), np.zeros((len(self._labels), self._shape[1]))
         for block, found in self._blocks:
-            add(found, 1.0, result[block])
+            add(found, result[block])
         return result

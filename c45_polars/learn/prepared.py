@@ -1,13 +1,14 @@
 """A lowered table laid out for the kernels. It never changes, so any number of trees can read it at once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 
 from c45_kernels.data.encoding import fill_cells, list_cases
 from c45_kernels.layout import ATTRIBUTE, Array, Data
 from c45_kernels.tree.buffers import Cases
-from c45_polars.data.lowering import Table
+from c45_polars.data.examples import Examples
+from c45_polars.data.lowering import Table, lower
 from c45_polars.team import Team
 
 _CELLS_IN_A_WORD = 64  # of the bitset that marks a panel's occupied cells
@@ -68,10 +69,9 @@ class SortedLists:
 
 
 @dataclass(frozen=True, eq=False)
-class PreparedTable:
+class PreparedTable(Table):
     """An attribute with few values is *counted* into a table at each node. The others are *listed*."""
 
-    lowered: Table
     data: Data
     lists: SortedLists
     listed: Array  # columns
@@ -80,19 +80,15 @@ class PreparedTable:
     tuning: Tuning
 
     @property
-    def labels(self) -> Array:
-        return self.lowered.labels
-
-    @property
     def class_count(self) -> int:
-        return len(self.lowered.classes)
+        return len(self.classes)
 
     def all_cases(self) -> Cases:
-        return Cases(np.arange(len(self.labels), dtype=np.uint32), self.lowered.weights)
+        return Cases(np.arange(len(self.labels), dtype=np.uint32), self.weights)
 
     def with_only(self, columns: Array, team: Team) -> "PreparedTable":
         """A table whose trees test only these columns. It shares the codes and lists."""
-        return prepare(self.lowered, team, self.lists, columns)
+        return prepare(self, team, self.lists, columns)
 
 
 def _panels(sizes: list[int], most_cells: int) -> tuple[list[int], int]:
@@ -130,7 +126,7 @@ def prepare(
 
     team.map(fill, range(0, rows, strip))
     return PreparedTable(
-        lowered=table,
+        **{own.name: getattr(table, own.name) for own in fields(Table)},
         data=Data(table.codes, table.labels, attributes, cells, class_bits),
         lists=lists or SortedLists(table),
         listed=listed,
@@ -138,3 +134,8 @@ def prepare(
         most_branches=int(values[~is_cut].max(initial=0)) + 4,  # a cut has four, with both kinds of unknown
         tuning=TUNING,
     )
+
+
+def prepared_from(examples: Examples, team: Team, *, one_tree: bool) -> PreparedTable:
+    table, presorted = lower(examples, team)
+    return prepare(table, team, SortedLists(table, presorted, one_tree))

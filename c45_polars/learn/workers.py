@@ -48,7 +48,7 @@ def new_tally(table: PreparedTable, cases: int, grouped: int) -> Tally:
         classes=np.empty(cases, np.uint16),
         local=np.empty(table.class_count, np.uint16),
         totals=np.empty(table.class_count),
-        offers=np.zeros(len(table.lowered.codes), OFFER),
+        offers=np.zeros(len(table.codes), OFFER),
         groupings=np.empty((grouped, 2), np.int32),
     )
 

@@ -1,15 +1,17 @@
 """Dividing each row's answer among the attributes."""
 
-from typing import Protocol
+from typing import Protocol, assert_never
 
 import numpy as np
 from numpy.polynomial.legendre import leggauss
 
 from c45_kernels.first_run import expect_interpreting
-from c45_kernels.layout import Array
+from c45_kernels.layout import LEAF, Array
 from c45_kernels.model.shapley import FRAME, LANES, Game, Walk, add_shapley_values
+from c45_polars.model.combination import Link
 from c45_polars.model.predictor import Predictor
 from c45_polars.model.routers import router_for
+from c45_polars.model.rules import RuleSet
 from c45_polars.model.scorecard import Scorecard
 from c45_polars.model.tree import Tree
 from c45_polars.team import Team
@@ -39,7 +41,13 @@ class _TreeGame:
         self.levels = _levels(tree)
         most_on_a_path = min(self.levels - 1, len(tree.nodes_testing))
         points, weights = leggauss((most_on_a_path + 1) // 2)  # exact for a degree below that many
-        self.game = Game(router_for(tree, predictor.comparable), answers, (points + 1) / 2, weights / 2)
+        self.game = Game(
+            router_for(tree, predictor.comparable),
+            answers,
+            (points + 1) / 2,
+            weights / 2,
+            tree.unknown_side is not None,
+        )
 
     def add(self, values: Array, credits: Array) -> None:
         shape = (self.levels, len(self.game.points), LANES)
@@ -55,17 +63,24 @@ class _TreeGame:
 
 
 class ShapleyValues:
-    """Of one class's probability. That is the mean of the trees', and so are its Shapley values."""
+    """Of one output, before the link. That is a scaled sum of the trees', and so are its Shapley values."""
 
-    def __init__(self, predictor: Predictor, trees: list[Tree], label: int) -> None:
-        self.base, self.steps = 0.0, sum(len(tree.kind) for tree in trees)
+    def __init__(self, predictor: Predictor, label: int) -> None:
+        combination, trees = predictor.model.combination, predictor.model.trees
+        output, sign = label, 1
+        if combination.link is Link.LOGIT:
+            output, sign = 0, 1 if label == combination.event else -1
+        self.base, self.steps = sign * float(combination.base[output]), sum(len(tree.kind) for tree in trees)
         self._games = []
         nothing_known = np.full((max(1, len(predictor.comparable)), 1), np.nan)
         for tree, visitor in zip(trees, predictor.visitors, strict=True):
-            answers = tree.outputs.of_class(label) / len(trees)
-            for found in visitor(nothing_known):
-                self.base += float((found["weight"] * answers[found["node"]]).sum())
-            if tree.nodes_testing:
+            answers = sign * combination.scale * tree.outputs.of_class(output)
+            if tree.unknown_side is None:
+                for found in visitor(nothing_known):
+                    self.base += float((found["weight"] * answers[found["node"]]).sum())
+            else:
+                self.base += float(np.average(answers, weights=tree.weight * (tree.kind == LEAF)))
+            if tree.nodes_testing and answers.any():
                 self._games.append(_TreeGame(predictor, tree, answers))
 
     def of(self, values: Array, team: Team) -> Array:
@@ -110,13 +125,16 @@ class PointsByAttribute:
 
 
 def attribution_for(predictor: Predictor, label: int) -> Attribution:
-    model = predictor.model
-    if model.card is not None:
-        return PointsByAttribute(predictor, model.card, label)
-    trees = [member for member in model.members if isinstance(member, Tree)]
-    if not trees:
-        raise ValueError(
-            "contributions by attribute need trees or a scorecard. "
-            "For a rule set, explain lists the rules behind each prediction"
-        )
-    return ShapleyValues(predictor, trees, label)
+    """`label` is a class, or 0 for a number."""
+    match member := predictor.model.members[0]:
+        case Tree():
+            return ShapleyValues(predictor, label)
+        case Scorecard():
+            return PointsByAttribute(predictor, member, label)
+        case RuleSet():
+            raise ValueError(
+                "contributions by attribute need trees or a scorecard. "
+                "For a rule set, explain lists the rules behind each prediction"
+            )
+        case _:
+            assert_never(member)

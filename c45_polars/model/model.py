@@ -1,20 +1,19 @@
-"""A fitted model: its attributes, its classes, its members and how they combine."""
+"""A fitted model. Its members, their combination and its task each vary alone."""
 
 from dataclasses import dataclass, replace
-from enum import StrEnum
 from functools import cached_property
-from typing import Any
+from typing import Any, assert_never
 
 import numpy as np
-import polars as pl
 
 from c45_kernels.layout import Array
-from c45_polars.data.schema import Attribute, order_of
-from c45_polars.model.cutoff import Cutoff
+from c45_polars.data.schema import Attribute
+from c45_polars.model.combination import Combination, Link
 from c45_polars.model.rules import RuleSet
-from c45_polars.model.scorecard import Scorecard, probabilities_of
+from c45_polars.model.scorecard import Scorecard
+from c45_polars.model.task import Classification, Task
 from c45_polars.model.tree import Tree
-from c45_polars.model.weights import first_highest
+from c45_polars.model.weights import Amounts, first_highest
 
 TreeOrRules = Tree | RuleSet
 Member = TreeOrRules | Scorecard
@@ -22,39 +21,36 @@ Member = TreeOrRules | Scorecard
 _CELLS_AT_A_TIME = 2**20  # of nodes times classes, where every class of every node has to be looked at
 
 
-class Combination(StrEnum):
-    """How the members' outputs become probabilities."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Training:
+    """What people are told of how a model was learned. No answer depends on it."""
 
-    MEAN = "mean"  # each member gives probabilities, and all count equally
-    POINTS = "points"  # they give points, which add up to log odds
+    ensemble: str | None = None  # the word for members too many to read one by one, such as "forest"
+    member_word: str = "trial"  # for one of several
+    weight_name: str | None = None  # the training table's column of case weights
+    identifiers: tuple[str, ...] = ()  # columns that were left out as such
+    winnowed: tuple[str, ...] = ()
+    stopped: str | None = None  # why boosting stopped early
+    oob_score: float | None = None  # the accuracy on the cases that each member left out
+    importances: Array | None = None  # each attribute's, if the learner judged them itself
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Model:
     inputs: list[str]  # the training columns, ignored ones included
     named: bool  # else they go by position
     attributes: list[Attribute]
-    target: str
-    classes: pl.Series  # in the order that settles ties
-    class_weights: Array  # in the training data
-    class_of_interest: int  # the rarest, before any `class_weight`
-    members: list[Member]
-    costs: Array | None = None  # [actual, predicted]
-    winnowed: tuple[str, ...] = ()
-    stopped: str | None = None  # why boosting stopped early
-    given_weights: Array | None = None  # `class_weights` before `class_weight`, if that was used
-    identifiers: tuple[str, ...] = ()  # columns that were left out as such
-    class_rows: Array | None = None  # each class's training rows, whatever they weighed
-    weight_name: str | None = None  # the training table's column of case weights
-    recounted: bool = False  # `unweighted` has taken a `class_weight` out of the counts
-    cutoff: Cutoff | None = None  # it decides in place of the costs
-    forest: bool = False  # the members grew apart, and are not the trials of boosting
-    oob_score: float | None = None  # a forest's accuracy on the cases that its trees left out
-    oob_importances: Array | None = None  # each attribute's, judged on those cases
+    task: Task
+    members: list[Member]  # all of one kind
+    combination: Combination
+    training: Training
 
     @property
-    def combination(self) -> Combination:
-        return Combination.MEAN if self.card is None else Combination.POINTS
+    def classes(self) -> Classification:
+        """The task, for what has a meaning only with classes."""
+        if not isinstance(self.task, Classification):
+            raise ValueError(f"this needs classes, and the model predicts the number {self.task.target!r}")
+        return self.task
 
     @property
     def card(self) -> Scorecard | None:
@@ -62,35 +58,18 @@ class Model:
         return self.members[0] if isinstance(self.members[0], Scorecard) else None
 
     @property
-    def member_word(self) -> str:
-        """What people call one of several members."""
-        return "tree" if self.forest else "trial"
-
-    @cached_property
-    def labels(self) -> list[Any]:
-        return self.classes.to_list()
-
-    @cached_property
-    def sorted_order(self) -> Array:
-        """The classes in the order of `classes_`."""
-        return order_of(self.classes)
+    def trees(self) -> list[Tree]:
+        """Empty if the members are of another kind."""
+        return [member for member in self.members if isinstance(member, Tree)]
 
     @property
-    def probability_names(self) -> list[str]:
-        """In the order of `classes_`."""
-        return [f"p_{self.labels[c]}" for c in self.sorted_order]
+    def averages(self) -> bool:
+        """Whether each member gives probabilities. If not, its values mean something only in their sum."""
+        return isinstance(self.task, Classification) and self.combination.link is Link.IDENTITY
 
     @property
-    def scored_classes(self) -> list[int]:
-        """Those that have points on a scorecard, in the order of `classes_`."""
-        return [self.class_of_interest] if len(self.classes) == 2 else self.sorted_order.tolist()
-
-    @property
-    def point_names(self) -> list[str]:
-        """For each of `scored_classes`."""
-        return (
-            ["points"] if len(self.classes) == 2 else [f"points_{self.labels[c]}" for c in self.sorted_order]
-        )
+    def answer_width(self) -> int:
+        return len(self.task) if isinstance(self.task, Classification) else 1
 
     @cached_property
     def tested(self) -> dict[int, list[Any]]:
@@ -109,115 +88,89 @@ class Model:
     def size(self) -> int:
         return sum(member.size for member in self.members)
 
-    @cached_property
-    def _highest_cost(self) -> float:
-        assert self.costs is not None
-        return float(self.costs.max() or 1)
-
-    @cached_property
-    def scaled_costs(self) -> Array:
-        """At most 1, so that ties are the same in any currency."""
-        assert self.costs is not None
-        return np.asarray(self.costs / self._highest_cost)
-
-    @cached_property
-    def savings(self) -> Array:
-        """[actual, predicted]: how much less than the commonest cost, so that most are 0."""
-        return np.asarray(np.median(self.scaled_costs) - self.scaled_costs)
-
-    @cached_property
-    def prior(self) -> Array:
-        """The classes' shares in the training data."""
-        return np.asarray(self.class_weights / self.class_weights.sum())
-
-    @cached_property
-    def given_prior(self) -> Array:
-        """Those shares before any `class_weight`."""
-        return self.prior if self.given_weights is None else self.given_weights / self.given_weights.sum()
-
     def unweighted(self) -> "Model":
         """With the same answers, but with the table's own cases in its counts, for people to read."""
-        if self.given_weights is None:
+        task = self.task
+        if not isinstance(task, Classification) or task.given_weights is None:
             return self
-        factors = self.given_weights / self.class_weights
-        members = [member.with_counts_scaled(factors) for member in self.members]
-        return replace(
-            self, members=members, class_weights=self.given_weights, given_weights=None, recounted=True
-        )
+        if task.given_weights is task.weights or not (self.averages or self.card):
+            return replace(self, task=replace(task, weights=task.given_weights))
+        factors = task.given_weights / task.weights
+        members = [
+            own.with_counts_scaled(factors)
+            if isinstance(own, Scorecard)
+            else replace(own, seen=own.counts.scaled(factors))
+            for own in self.members
+        ]
+        return replace(self, members=members, task=replace(task, weights=task.given_weights))
 
-    @cached_property
-    def _unusual_costs(self) -> tuple[Array, Array, Array]:
-        """The actual and predicted classes that have a cost other than 1 for an error, and its excess."""
-        assert self.costs is not None
-        excess = self.costs - (1 - np.eye(len(self.costs)))
-        actual, predicted = np.flatnonzero(excess.any(axis=1)), np.flatnonzero(excess.any(axis=0))
-        return actual, predicted, excess[np.ix_(actual, predicted)]
-
-    def scores(self, probabilities: Array) -> Array:
-        """For each row and class, what `predict` takes the highest of."""
-        if self.cutoff is not None:
-            return self.cutoff.scores(probabilities)
-        if self.costs is None:
-            return probabilities
-        actual, predicted, excess = self._unusual_costs
-        if len(actual) == len(predicted) == len(self.costs):
-            return np.asarray(-np.einsum("ra,ap->rp", probabilities, self.scaled_costs))
-        savings = probabilities.copy()  # 1 less the expected cost, if every error cost 1
-        savings[:, predicted] -= np.einsum("ra,ap->rp", probabilities[:, actual], excess)
-        return np.asarray(savings / self._highest_cost)
-
-    def choose(self, probabilities: Array) -> Array:
-        """The class of each row of probabilities."""
-        return first_highest(self.scores(probabilities))
+    def card_probabilities(self, totals: Array) -> Array:
+        """[totals, 2], from a two-class scorecard's totals."""
+        sums = np.zeros((len(totals), 2))
+        sums[:, self.classes.of_interest] = totals
+        return self.combination.answers(sums)
 
     @cached_property
     def never_predicted(self) -> list[int]:
         """The classes that a scorecard's totals cannot reach or, of two, did not reach in training."""
-        card = self.card
-        if card is None or len(self.classes) < 2:
+        card, classes = self.card, self.classes
+        if card is None:
             return []
         if card.by_sum is not None:
-            totals = np.tile(card.points[-1], (len(card.by_sum.sums), 1))
-            totals[:, self.class_of_interest] += card.by_sum.sums
-            reached = (self.choose(probabilities_of(totals)) == self.class_of_interest).any()
-            return [] if reached else [self.class_of_interest]
-        if self.costs is not None:
+            totals = card.points[-1, classes.of_interest] + card.by_sum.sums
+            reached = classes.of_interest in classes.choose(self.card_probabilities(totals))
+            return [] if reached else [classes.of_interest]
+        if classes.costs is not None or len(classes) == 2:
             return []
         leads = card.points - card.points[:, [card.points[-1].argmax()]]  # on the likeliest at the base
         return np.flatnonzero(leads[-1] + leads[:-1].clip(0).sum(axis=0) < 0).tolist()
 
     def labels_of(self, member: Member) -> Array:
-        """The class that each node or rule would predict alone. On a scorecard, that of its points."""
-        if isinstance(member, Scorecard) and len(self.classes) == 2:
-            return np.full(len(member.points), self.class_of_interest)
+        """The class that each node or rule would predict alone, or that its points or amount are for."""
+        classes, rows = self.classes, len(member.weight)
         if isinstance(member, Scorecard):
-            return first_highest(member.points)
-        step = _CELLS_AT_A_TIME // len(self.classes)
-        starts = range(0, len(member.weight), step)
-        return np.concatenate([self.choose(member.outputs.dense(start, start + step)) for start in starts])
+            return np.full(rows, classes.of_interest) if len(classes) == 2 else first_highest(member.points)
+        if isinstance(member.outputs, Amounts):
+            is_logit = self.combination.link is Link.LOGIT
+            return np.full(rows, self.combination.event if is_logit else member.outputs.output)
+        step = _CELLS_AT_A_TIME // len(classes)
+        starts = range(0, rows, step)
+        return np.concatenate([classes.choose(member.outputs.dense(start, start + step)) for start in starts])
+
+    def cases_of(self, member: Member, labels: Array | int) -> Array:
+        """Each node or rule's training cases of a class; NaN if it does not record that class."""
+        if not (isinstance(member, Tree) and isinstance(member.outputs, Amounts)):
+            return member.counts.of_class(labels)
+        others = member.weight - member.sums.total if len(self.classes) == 2 else np.nan
+        return np.where(self.labels_of(member) == labels, member.sums.total, others)
 
     def verdicts(self, member: Member) -> tuple[Array, Array]:
         """`labels_of`, and each one's confidence in that class."""
-        labels = self.labels_of(member)
-        if self.recounted and isinstance(member, Tree):
-            return labels, member.counts.of_class(labels) / member.weight
-        if not isinstance(member, RuleSet):
-            return labels, member.outputs.of_class(labels)
-        laplace = (member.counts.of_class(labels) + 1) / (member.weight + 2)
-        if self.costs is not None or self.recounted or len(self.members) > 1:
-            return labels, laplace
-        if self.cutoff is None:
-            return labels, member.confidence
-        as_learned = labels == first_highest(member.outputs.dense())
-        return labels, np.where(as_learned, member.confidence, laplace)
+        classes, labels = self.classes, self.labels_of(member)
+        right, is_weighted = self.cases_of(member, labels), classes.given_weights is not None
+        match member:
+            case Tree() if self.averages and not is_weighted:
+                return labels, member.outputs.of_class(labels)
+            case Tree() | Scorecard():
+                return labels, right / member.weight
+            case RuleSet():
+                laplace = (right + 1) / (member.weight + 2)
+                if classes.costs is not None or is_weighted or len(self.members) > 1:
+                    return labels, laplace
+                as_learned = classes.cutoff is None or labels == first_highest(member.outputs.dense())
+                return labels, np.where(as_learned, member.confidence, laplace)
+            case _:
+                assert_never(member)
 
     def importances(self) -> Array:
         """One for each input column. They sum to 1 unless no attribute is of any use."""
-        total = self.oob_importances
+        total = self.training.importances
         if total is None:
             total = np.zeros(len(self.attributes))
             for member in self.members:
                 own = member.importances(len(total))
-                total += own / (own.sum() or 1)
-        by_name = dict(zip((a.name for a in self.attributes), total / (total.sum() or 1), strict=True))
-        return np.array([by_name.get(name, 0.0) for name in self.inputs])
+                total += own / (own.sum() or 1) if self.averages else own
+        by_name = dict.fromkeys(self.inputs, 0.0)
+        for attribute, share in zip(self.attributes, total / (total.sum() or 1), strict=True):
+            by_name[attribute.name] += share
+        return np.array(list(by_name.values()))

@@ -1,7 +1,7 @@
 """Prediction. Probabilities, classes and explanations all come from the same tests."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -11,11 +11,12 @@ from c45_kernels.model.tree_routing import add_shares, add_sparse_shares, blank_
 from c45_polars.data.matching import UNSEEN, Matcher
 from c45_polars.data.schema import Attribute, require_columns
 from c45_polars.data.sources import Source
-from c45_polars.model.model import Model
-from c45_polars.model.scorecard import probabilities_of
+from c45_polars.model.model import Member, Model
+from c45_polars.model.routers import Comparable
+from c45_polars.model.scorecard import Scorecard
 from c45_polars.model.unseen import UnseenValues
-from c45_polars.model.visitors import totals_for, visitor_for
-from c45_polars.model.weights import Outputs
+from c45_polars.model.visitors import Visitor, totals_for, visitor_for
+from c45_polars.model.weights import Amounts, Shares
 from c45_polars.team import Team, thread_count
 
 _BLOCK_CELLS = 2**18  # values or probabilities in one block of rows; few enough to stay in the cache
@@ -23,16 +24,31 @@ _EASE = 16  # cells that are predicted in the time that one is learned from, so 
 _LEAST_BLOCK = 1024
 _MOST_DENSE_CLASSES = 16  # a table of every node and class is quicker to read, but grows with the classes
 
-Adder = Callable[[Array, float, Array], None]  # adds VISITs, times a vote, to the rows' probabilities
+Adder = Callable[[Array, Array], None]  # adds what some VISITs answer to the rows' sums
+Summand = Callable[[Array, Array, Team], object]  # from the rows' values, adds a member's to their sums
 
 
-def adder_for(outputs: Outputs) -> Adder:
-    if len(outputs.smoothing) <= _MOST_DENSE_CLASSES:
+def adder_for(outputs: Shares | Amounts) -> Adder:
+    if isinstance(outputs, Amounts) or len(outputs.smoothing) <= _MOST_DENSE_CLASSES:
         table = outputs.dense()
-        return lambda visits, vote, sums: add_shares(visits, table, vote, sums)
+        return lambda visits, sums: add_shares(visits, table, sums)
     own = outputs.weights
     parts = (own.starts, own.classes, own.weights, outputs.smoothing, outputs.totals)
-    return lambda visits, vote, sums: add_sparse_shares(visits, *parts, vote, sums)
+    return lambda visits, sums: add_sparse_shares(visits, *parts, sums)
+
+
+def _summand(member: Member, visitor: Visitor, comparable: Mapping[int, Comparable]) -> Summand:
+    if isinstance(member, Scorecard):
+        totals = totals_for(member, comparable)
+        return lambda values, sums, _: np.add(sums, totals(values), out=sums)
+    add = adder_for(member.outputs)
+
+    def add_visits(values: Array, sums: Array, team: Team) -> None:
+        for found in visitor(values):
+            team.check()
+            add(found, sums)
+
+    return add_visits
 
 
 def _has_value(values: Array, known: Array, attribute: Attribute) -> bool:
@@ -52,8 +68,8 @@ class Predictor:
         self.matchers = {a: Matcher(model.attributes[a], cuts) for a, cuts in model.tested.items()}
         self.comparable = {attribute: matcher.comparable for attribute, matcher in self.matchers.items()}
         self.visitors = [visitor_for(member, self.comparable) for member in model.members]
-        self.adders = [adder_for(member.outputs) for member in model.members]
-        self.totals = None if model.card is None else totals_for(model.card, self.comparable)
+        pairs = zip(model.members, self.visitors, strict=True)
+        self.summands = [_summand(member, visitor, self.comparable) for member, visitor in pairs]
 
     def needed_columns(self, source: Source) -> list[str]:
         """The source's column for each tested attribute."""
@@ -109,7 +125,7 @@ class Batch:
         return self.predictor.model
 
     def blocks(self) -> list[slice]:
-        size = max(_LEAST_BLOCK, _BLOCK_CELLS // (len(self.columns) + len(self.model.labels)))
+        size = max(_LEAST_BLOCK, _BLOCK_CELLS // (len(self.columns) + self.model.answer_width))
         return [slice(start, min(start + size, self.rows)) for start in range(0, self.rows, size)]
 
     def values(self, block: slice) -> Array:
@@ -130,48 +146,51 @@ class Batch:
                 yield own
 
     def _running_sums(self, block: slice, team: Team) -> Iterator[Array]:
-        """One array of probabilities, after each member has added its part."""
-        values, vote = self.values(block), 1 / len(self.model.members)
-        if self.predictor.totals is not None:
-            yield np.ascontiguousarray(probabilities_of(self.predictor.totals(values)))
-            return
-        sums = np.zeros((values.shape[1], len(self.model.labels)))
-        for visitor, add in zip(self.predictor.visitors, self.predictor.adders, strict=True):
-            for found in visitor(values):
-                team.check()
-                add(found, vote, sums)
+        """One array [rows, outputs], after each member has added its values."""
+        values = self.values(block)
+        sums = np.zeros((values.shape[1], len(self.model.combination.base)))
+        for add in self.predictor.summands:
+            add(values, sums, team)
             yield sums
 
     def _for_each_block(self, use: Callable[[slice, Array], object]) -> None:
-        """Call `use` with each block of rows and its probabilities, in the order of `model.classes`."""
+        """Call `use` with each block of rows and its `Combination.answers`."""
 
         def predict(block: slice) -> None:
-            *_, probabilities = self._running_sums(block, team)
-            use(block, probabilities)
+            *_, sums = self._running_sums(block, team)
+            use(block, self.model.combination.answers(sums))
 
         with Team(self.threads) as team:
             team.map(predict, self.blocks())
 
+    def numbers(self) -> Array:
+        """float64 [rows], from a model of a number."""
+        result = np.empty(self.rows)
+        self._for_each_block(lambda block, own: np.copyto(result[block], own[:, 0]))
+        return result
+
     def probabilities(self) -> Array:
         """float64 [rows, classes], with classes in sorted order."""
-        result, order = np.empty((self.rows, len(self.model.labels))), self.model.sorted_order
+        classes = self.model.classes
+        result, order = np.empty((self.rows, len(classes))), classes.sorted_order
         self._for_each_block(lambda block, own: own.take(order, axis=1, out=result[block], mode="clip"))
         return result
 
     def classes(self) -> Array:
         """Each row's class, as an index into `model.classes`."""
-        result = np.empty(self.rows, np.intp)
-        self._for_each_block(lambda block, own: first_best(self.model.scores(own), result[block]))
+        result, classes = np.empty(self.rows, np.intp), self.model.classes
+        self._for_each_block(lambda block, own: first_best(classes.scores(own), result[block]))
         return result
 
     def staged_classes(self) -> Array:
-        """[members, rows]: each row's class by the first member, the first two, and so on."""
-        members = len(self.model.members)
-        result = np.empty((members, self.rows), np.uint16)
+        """[members, rows]: each row's class by the mean of the first member, the first two, and so on."""
+        model = self.model
+        result = np.empty((len(model.members), self.rows), np.uint16)
 
         def predict(block: slice) -> None:
             for stage, sums in enumerate(self._running_sums(block, team)):
-                result[stage, block] = self.model.choose(sums * (members / (stage + 1)))
+                so_far = replace(model.combination, scale=1 / (stage + 1))
+                result[stage, block] = model.classes.choose(so_far.answers(sums))
 
         with Team(self.threads) as team:
             team.map(predict, self.blocks())

@@ -67,7 +67,7 @@ def rule_region(conditions: Iterable[Condition]) -> Region:
 def branch_regions(tree: Tree, node: int, region: Region) -> Iterator[tuple[int, Region]]:
     """Each child of a test, and its part of the test's `region`."""
     children = tree.branches(node)
-    blending, total = tree.outcome[children[-1]] != 0, tree.weight[children].sum()
+    blending, total = tree.blends(node), tree.weight[children].sum()
     for child in children:
         yield (
             child,
@@ -127,9 +127,8 @@ class Wording:
                 self._texts[index, span] = _span_text(self._model.attributes[index], index, span)
         return [self._texts[key] for key in region.items()]
 
-    def of_card_rule(self, rule: Iterable[Condition]) -> list[str]:
-        """As `parts`, but saying which of them an unknown value meets."""
-        region = rule_region(rule)
+    def with_unknowns(self, region: Region) -> list[str]:
+        """As `parts`, but saying which of them an unknown value meets. Nothing in the region may blend."""
         parts = self.parts(region)
         for place, span in enumerate(region.values()):
             if span.known and span.if_unknown:
@@ -137,5 +136,9 @@ class Wording:
                 parts[place] = either if len(parts) == 1 else f"({either})"
         return parts
 
+    def of_card_rule(self, rule: Iterable[Condition]) -> list[str]:
+        return self.with_unknowns(rule_region(rule))
+
     def __call__(self, region: Region) -> str:
-        return " and ".join(self.parts(region)) or "always"
+        parts = self.parts(region) if self._model.averages else self.with_unknowns(region)
+        return " and ".join(parts) or "always"

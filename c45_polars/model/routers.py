@@ -35,7 +35,8 @@ def _stops(tree: Tree, edges: Array) -> Array:
         tree.branch_shares,
     )
     stops["if_unknown"] = NONE
-    stops["if_unknown"][parent[outcome == 0]] = children[outcome == 0]
+    takes_unknown = outcome == tree.sides[parent]
+    stops["if_unknown"][parent[takes_unknown]] = children[takes_unknown]
     first_edges = np.searchsorted(edges[0], np.arange(size + 1))
     stops["first_edge"], stops["edges"] = first_edges[:-1], np.diff(first_edges)
 
@@ -52,7 +53,7 @@ def router_for(tree: Tree, comparable: Mapping[int, Comparable]) -> Router:
     edges = _category_edges(tree)
     stops, steps = _stops(tree, edges), np.zeros(len(tree.kind), STEP)
     # Stepping starts from the first child for a known value; an unknown branch lies just before it.
-    first_known = tree.first_child[:-1] + (stops["if_unknown"] != NONE)
+    first_known = tree.first_child[:-1] + ((stops["if_unknown"] != NONE) & (tree.sides == 0))
     steps["first_child"] = np.where(tree.kind == LEAF, 0, first_known)
     steps["threshold"] = np.nan
     for column, (attribute, as_floats) in enumerate(comparable.items()):

@@ -1,18 +1,17 @@
 """A set of rules: ordered, so that the first one met decides, or voting."""
 
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 
 from c45_kernels.layout import Array
 from c45_polars.model.condition import Condition, thresholds_of
-from c45_polars.model.weights import ClassWeights, Outputs
+from c45_polars.model.weights import ClassWeights, Shares
 
 _LEAD = 1e-6  # how far a rule's label is put ahead of any class that outweighs it
 
 
-def outputs_for_labels(counts: ClassWeights, smoothing: Array, labels: Array) -> Outputs:
+def outputs_for_labels(counts: ClassWeights, smoothing: Array, labels: Array) -> Shares:
     """The rules' class shares, with each one's label raised to the top where it is not there."""
     rows, class_count = counts.shape
     of_others = counts.classes != labels[counts.rows]
@@ -24,26 +23,34 @@ def outputs_for_labels(counts: ClassWeights, smoothing: Array, labels: Array) ->
     raised = np.maximum(own, rival * (1 + _LEAD) - smoothing[labels])
     raised[raised + smoothing[labels] == 0] = 1  # a rule that no case reaches
     if (raised == own).all():
-        return Outputs(counts, smoothing)
+        return Shares(counts, smoothing)
     cells = np.concatenate(
         [(counts.rows * class_count + counts.classes)[of_others], np.arange(rows) * class_count + labels]
     )
     order = np.argsort(cells)
     weights = np.concatenate([counts.weights[of_others], raised])[order]
     row, label = np.divmod(cells[order][weights > 0], class_count)
-    return Outputs(ClassWeights(row, label, weights[weights > 0], counts.shape), smoothing)
+    return Shares(ClassWeights(row, label, weights[weights > 0], counts.shape), smoothing)
 
 
 @dataclass(frozen=True, eq=False)
 class RuleSet:
-    """`confidence`, `counts` and `outputs` have one more row than there are rules: the default's."""
+    """`confidence`, `seen` and `outputs` have one more row than there are rules: the default's."""
 
     conditions: list[tuple[Condition, ...]]
     ordered: bool
     confidence: Array  # a voting rule's vote
-    counts: ClassWeights  # the training cases that each rule classifies (ordered) or covers (voting)
-    outputs: Outputs
+    seen: ClassWeights  # the training cases that each rule classifies (ordered) or covers (voting)
+    outputs: Shares
     reweighted: bool = False  # the counts have a boosting trial's weights, as version 1 saved them
+
+    @property
+    def counts(self) -> ClassWeights:
+        return self.seen
+
+    @property
+    def shares(self) -> Shares:
+        return self.outputs
 
     @property
     def weight(self) -> Array:
@@ -52,10 +59,6 @@ class RuleSet:
     @property
     def size(self) -> int:
         return len(self.conditions)
-
-    def with_counts_scaled(self, factors: Array) -> Self:
-        """With each class's cases times its factor, and the same answers."""
-        return replace(self, counts=self.counts.scaled(factors))
 
     def tests(self) -> dict[int, Array]:
         """Each tested attribute's thresholds."""

@@ -1,22 +1,12 @@
 """A scorecard: a base, and rules whose points add up."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 
 from c45_kernels.layout import Array
 from c45_polars.model.condition import Condition, thresholds_of
-from c45_polars.model.weights import ClassWeights, Outputs
-
-POINTS_TO_DOUBLE = 20  # the odds
-
-
-def probabilities_of(totals: Array) -> Array:
-    """From points [rows, classes]: they are in proportion to 2^(total / 20)."""
-    odds = np.exp2((totals - totals.max(axis=1, keepdims=True)) / POINTS_TO_DOUBLE)
-    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+from c45_polars.model.weights import ClassWeights
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,15 +19,19 @@ class CasesBySum:
 
 @dataclass(frozen=True, eq=False)
 class Scorecard:
-    """`points` and `counts` have one more row than there are rules: the base's, which every case meets.
+    """`points` and `seen` have one more row than there are rules: the base's, which every case meets.
 
-    With two classes, only the model's `class_of_interest` has points.
+    With two classes, only the class of interest has points.
     """
 
     conditions: list[tuple[Condition, ...]]
     points: Array  # int64 [rules + 1, classes]
-    counts: ClassWeights  # the training cases that meet each rule
+    seen: ClassWeights  # the training cases that meet each rule
     by_sum: CasesBySum | None = None
+
+    @property
+    def counts(self) -> ClassWeights:
+        return self.seen
 
     @property
     def weight(self) -> Array:
@@ -47,15 +41,10 @@ class Scorecard:
     def size(self) -> int:
         return len(self.conditions)
 
-    @cached_property
-    def outputs(self) -> Outputs:
-        """The class shares of the cases that meet each rule. They describe it; predictions use its points."""
-        return Outputs(self.counts, np.zeros(self.counts.shape[1]))
-
-    def with_counts_scaled(self, factors: Array) -> Self:
+    def with_counts_scaled(self, factors: Array) -> "Scorecard":
         """With each class's cases times its factor, and the same answers."""
-        by_sum = self.by_sum and replace(self.by_sum, counts=self.by_sum.counts.scaled(factors))
-        return replace(self, counts=self.counts.scaled(factors), by_sum=by_sum)
+        by_sum = self.by_sum and CasesBySum(self.by_sum.sums, self.by_sum.counts.scaled(factors))
+        return Scorecard(self.conditions, self.points, self.counts.scaled(factors), by_sum)
 
     def tests(self) -> dict[int, Array]:
         """Each tested attribute's thresholds."""

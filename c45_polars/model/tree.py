@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 
 from c45_kernels.layout import CUT, KNOWN, LEAF, MULTIWAY, Array
 from c45_polars.model.condition import Condition, Op
-from c45_polars.model.weights import ClassWeights, Outputs
+from c45_polars.model.weights import Amounts, ClassWeights, Shares, TargetSums
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,11 +24,45 @@ class Tree:
     threshold: Array  # object: a Python number at a CUT, so that large integers stay exact
     parent: Array
     outcome: Array
-    groups: (
-        Array  # [., 3] sorted (node, code, outcome) of GROUPS tests; other categories take the next outcome
-    )
-    counts: ClassWeights  # of the training cases at each node
-    outputs: Outputs
+    groups: Array  # [., 3] sorted (node, code, outcome) of GROUPS tests; other categories take the next
+    seen: ClassWeights | TargetSums  # of the training cases at each node
+    outputs: Shares | Amounts
+    # A numeric tree never blends. At each test, this is the outcome that an unknown value shares with known
+    # ones, or 0 if it has a branch to itself.
+    unknown_side: Array | None = None
+
+    @property
+    def counts(self) -> ClassWeights:
+        """Of a tree that gives probabilities."""
+        assert isinstance(self.seen, ClassWeights)
+        return self.seen
+
+    @property
+    def shares(self) -> Shares:
+        """Of a tree that gives probabilities."""
+        assert isinstance(self.outputs, Shares)
+        return self.outputs
+
+    @property
+    def amounts(self) -> Amounts:
+        """Of a numeric tree."""
+        assert isinstance(self.outputs, Amounts)
+        return self.outputs
+
+    @property
+    def sums(self) -> TargetSums:
+        """Of a numeric tree."""
+        assert isinstance(self.seen, TargetSums)
+        return self.seen
+
+    @property
+    def sides(self) -> Array:
+        """`unknown_side`, which is 0 throughout if there is none."""
+        return np.zeros(len(self.kind), np.int8) if self.unknown_side is None else self.unknown_side
+
+    def blends(self, node: int) -> bool:
+        """Whether a row whose value is unknown at this test takes every branch."""
+        return self.unknown_side is None and self.outcome[self.first_child[node]] != 0
 
     @cached_property
     def first_child(self) -> Array:
@@ -38,7 +71,7 @@ class Tree:
 
     @property
     def weight(self) -> Array:
-        return self.counts.totals
+        return self.seen.totals
 
     @cached_property
     def branch_shares(self) -> Array:
@@ -75,6 +108,12 @@ class Tree:
 
     def condition(self, node: int) -> Condition:
         """What a row must meet to go from this node's parent to it."""
+        condition = self._known_condition(node)
+        if self.unknown_side is not None and 0 < self.outcome[node] == self.unknown_side[self.parent[node]]:
+            return replace(condition, or_unknown=True)
+        return condition
+
+    def _known_condition(self, node: int) -> Condition:
         parent, outcome = self.parent[node], int(self.outcome[node])
         kind, attribute = self.kind[parent], int(self.attribute[parent])
         if outcome == 0 or kind == KNOWN:
@@ -86,10 +125,6 @@ class Tree:
         codes, outcomes = self.groups_at(parent).T
         own = tuple(codes[outcomes == outcome].tolist())
         return Condition(attribute, Op.IN if own else Op.NOT_IN, codes=own or tuple(codes.tolist()))
-
-    def with_counts_scaled(self, factors: Array) -> Self:
-        """With each class's cases times its factor, and the same answers."""
-        return replace(self, counts=self.counts.scaled(factors))
 
     def tests(self) -> dict[int, Array]:
         """Each tested attribute's thresholds."""
@@ -104,8 +139,12 @@ class Tree:
         return dict(zip(attributes.tolist(), np.split(nodes, starts[1:]), strict=False))
 
     def importances(self, attributes: int) -> Array:
-        """The information that each attribute's tests gain on the training cases."""
-        bits = self.counts.information()
-        gained = bits - np.bincount(self.parent[1:], bits[1:], len(bits))
+        """The information that each attribute's tests gain on the training cases, or the variance."""
+        if isinstance(self.outputs, Amounts):
+            moved = self.outputs.values[1:] - self.outputs.values[self.parent[1:]]
+            gained = np.bincount(self.parent[1:], self.weight[1:] * moved**2, len(self.kind))
+        else:
+            bits = self.counts.information()
+            gained = bits - np.bincount(self.parent[1:], bits[1:], len(bits))
         tests = self.kind != LEAF
         return np.bincount(self.attribute[tests], gained[tests].clip(0), attributes)

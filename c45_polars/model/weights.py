@@ -73,7 +73,7 @@ class ClassWeights:
 
 
 @dataclass(frozen=True, eq=False)
-class Outputs:
+class Shares:
     """The class probabilities of each node or rule: its `weights` plus `smoothing`, as shares of their sum.
 
     For a plain tree, `weights` are its counts. Boosting and monotonic constraints choose others.
@@ -97,3 +97,34 @@ class Outputs:
     def scaled(self, factors: Array) -> Self:
         """As if each class had weighed its factor times as much."""
         return replace(self, weights=self.weights.scaled(factors), smoothing=self.smoothing * factors)
+
+
+@dataclass(frozen=True, eq=False)
+class Amounts:
+    """What each node of a numeric tree adds to one of a model's outputs. It reads as `Shares` does."""
+
+    values: Array  # float64 [nodes]
+    output: int = 0
+    outputs: int = 1
+
+    def dense(self, start: int = 0, stop: int | None = None) -> Array:
+        """float64 [nodes, outputs], for the nodes from `start` to `stop`."""
+        table = np.zeros((len(self.values[start:stop]), self.outputs))
+        table[:, self.output] = self.values[start:stop]
+        return table
+
+    def of_class(self, classes: Array | int) -> Array:
+        return np.where(classes == self.output, self.values, 0.0)
+
+
+@dataclass(frozen=True, eq=False)
+class TargetSums:
+    """What each node saw of a number: the target, or 1 for a case of the class that its tree is for."""
+
+    weight: Array  # float64 [nodes]
+    total: Array  # of the numbers, each times its weight
+
+    @property
+    def totals(self) -> Array:
+        """The weight of each node, as `ClassWeights` names it."""
+        return self.weight

@@ -19,6 +19,7 @@ def _as_parsed(flag: str, parsed: Any) -> Any:
 
 @dataclass(frozen=True)
 class Kind:
+    typed: str  # as a docstring gives it
     accepts: Callable[[Any], bool]
     wanted: str  # completes "... must be"
     flag_settings: dict[str, Any]  # for argparse
@@ -134,6 +135,7 @@ def one_of(literal: Any) -> Kind:
     """The choices of a `Literal` type. As a flag, None is spelled "none"."""
     choices = get_args(literal)
     return Kind(
+        typed="{" + ", ".join(map(repr, choices)).replace("'", '"') + "}",
         accepts=lambda value: isinstance(value, str | None) and value in choices,
         wanted=" or ".join(map(repr, choices)),
         flag_settings={"choices": ["none" if choice is None else choice for choice in choices]},
@@ -143,12 +145,17 @@ def one_of(literal: Any) -> Kind:
 
 def number(wanted: str, within: Callable[[Any], bool], metavar: str = "N") -> Kind:
     return Kind(
-        lambda value: _is_number(value) and within(value), wanted, {"type": float, "metavar": metavar}
+        "float",
+        lambda value: _is_number(value) and within(value),
+        wanted,
+        {"type": float, "metavar": metavar},
     )
 
 
 def whole_number(wanted: str, within: Callable[[Any], bool], metavar: str = "N") -> Kind:
-    return Kind(lambda value: _is_whole(value) and within(value), wanted, {"type": int, "metavar": metavar})
+    return Kind(
+        "int", lambda value: _is_whole(value) and within(value), wanted, {"type": int, "metavar": metavar}
+    )
 
 
 def optional(kind: Kind) -> Kind:
@@ -157,19 +164,28 @@ def optional(kind: Kind) -> Kind:
     )
 
 
-SWITCH = Kind(_is_boolean, "True or False", {"action": BooleanOptionalAction})
+SWITCH = Kind("bool", _is_boolean, "True or False", {"action": BooleanOptionalAction})
 SEED = optional(
-    Kind(_is_seed, "a whole number, 0 or more, or a NumPy RandomState", {"type": int, "metavar": "SEED"})
+    Kind(
+        "int or RandomState",
+        _is_seed,
+        "a whole number, 0 or more, or a NumPy RandomState",
+        {"type": int, "metavar": "SEED"},
+    )
 )
 FEATURE_COUNT = Kind(
+    '{"sqrt", "log2"}, int, float or None',
     _is_feature_count,
     "'sqrt', 'log2', a whole number from 1, a fraction above 0 and up to 1, or None",
     {"metavar": "N"},
     _parse_feature_count,
 )
-COLUMNS = optional(Kind(_are_names, "a list of column names", {"action": "append", "metavar": "COLUMN"}))
+COLUMNS = optional(
+    Kind("list of str", _are_names, "a list of column names", {"action": "append", "metavar": "COLUMN"})
+)
 ORDERS = optional(
     Kind(
+        "dict or list of str",
         _are_orders,
         "{column: [levels, lowest first]} or a list of Enum columns",
         _repeated("+", "COLUMN", "LEVEL"),
@@ -178,6 +194,7 @@ ORDERS = optional(
 )
 CLASS_WEIGHTS = optional(
     Kind(
+        '"balanced" or dict',
         _are_class_weights,
         "'balanced' or {label: weight} with no negative weight",
         _repeated("+", "LABEL", "WEIGHT"),
@@ -185,13 +202,20 @@ CLASS_WEIGHTS = optional(
     )
 )
 DIRECTIONS = optional(
-    Kind(_are_directions, "{column: label}", _repeated(2, "COLUMN", "LABEL"), _parse_directions)
+    Kind("dict", _are_directions, "{column: label}", _repeated(2, "COLUMN", "LABEL"), _parse_directions)
 )
 COLUMN_COSTS = optional(
-    Kind(_are_amounts, "{column: cost} with no negative cost", _repeated(2, "COLUMN", "COST"), _parse_amounts)
+    Kind(
+        "dict",
+        _are_amounts,
+        "{column: cost} with no negative cost",
+        _repeated(2, "COLUMN", "COST"),
+        _parse_amounts,
+    )
 )
 ERROR_COSTS = optional(
     Kind(
+        "dict",
         _are_error_costs,
         "{(actual, predicted): cost} with no negative cost",
         _repeated(3, "ACTUAL", "PREDICTED", "COST"),

@@ -14,12 +14,13 @@ from c45_polars.data.schema import kind_of
 from c45_polars.data.sources import Source
 from c45_polars.data.stream import can_stream, open_stream
 from c45_polars.data.target import case_columns
-from c45_polars.learn.fitting import Outcome, fit_model
+from c45_polars.learn.c45 import BoostedLearner, TreeLearner
+from c45_polars.learn.classes import classification_of, reweighted
 from c45_polars.learn.holdout import drawn_seed
-from c45_polars.learn.presets import Recipe
+from c45_polars.learn.learner import Learner
 from c45_polars.learn.tree.post_pruning import needs_post_pruning, post_prune, smoothing_for
 from c45_polars.learn.tree.setup import settings_for
-from c45_polars.model.model import Model
+from c45_polars.model.model import Model, Training
 from c45_polars.model.tree import Tree
 from c45_polars.progress import Progress, compile_notice, wanted
 from c45_polars.scale import packed, passes
@@ -38,20 +39,21 @@ _FEW_ROWS = 50_000  # not worth sharing out
 _SUBTREES_PER_WORKER = 2  # at least, so that uneven subtrees leave no worker idle for long
 
 
-def _refuse_unsupported(source: Source, y: Any, sample_weight: Any, recipe: Recipe) -> None:
+def _supported(source: Source, y: Any, sample_weight: Any, learner: Learner) -> TreeLearner:
     needing = "with memory_limit or on Dask"
+    only_trees = f"only a single tree can be learned {needing}"
+    if not isinstance(learner, TreeLearner):
+        raise ValueError(f"{only_trees}; this learner's models must be fitted in memory")
     for name, used in (
-        ("rules", recipe.member != "tree"),
-        ("boosting (trials)", recipe.trials > 1),
-        ("a scorecard", recipe.card is not None),
-        ("a forest", recipe.forest is not None),
-        ("winnow", recipe.winnow),
+        ("rules", learner.kind != "tree"),
+        ("boosting (trials)", isinstance(learner, BoostedLearner)),
+        ("winnow", learner.winnow),
     ):
         if used:
-            raise ValueError(f"only a single tree can be learned {needing}; {name} must be fitted in memory")
+            raise ValueError(f"{only_trees}; {name} must be fitted in memory")
     for name, used in (
-        ("max_leaves", recipe.tree.max_leaves is not None),
-        ("monotonic", bool(recipe.roles.monotonic)),
+        ("max_leaves", learner.spec.max_leaves is not None),
+        ("monotonic", bool(learner.options.monotonic)),
     ):
         if used:
             raise ValueError(f"{name} cannot be used {needing}; such a tree must be fitted in memory")
@@ -63,6 +65,7 @@ def _refuse_unsupported(source: Source, y: Any, sample_weight: Any, recipe: Reci
     if not isinstance(y, str) or not isinstance(sample_weight, str | None):
         raise ValueError(f"{needing}, y and sample_weight must be names of columns")
     case_columns(source, y, sample_weight)
+    return learner
 
 
 def _value_counts(plan: Plan, tree: Packed, case_sets: list[NodeCases], most: int) -> Task[Array]:
@@ -121,35 +124,36 @@ def _learn_tree(rounds: Rounds, plan: Plan, settings: Array, seed: int, limit: i
 
 
 def fit_in_passes(
-    source: Source, y: Any, sample_weight: Any, recipe: Recipe, memory_limit: Any, client: Any
+    source: Source, y: Any, sample_weight: Any, learner: Learner, memory_limit: Any, client: Any
 ) -> Model:
     limit = None if memory_limit is None else parse_limit(memory_limit)
-    _refuse_unsupported(source, y, sample_weight, recipe)
-    _, names = learned_columns(source, y, sample_weight, recipe.roles)
+    learner = _supported(source, y, sample_weight, learner)
+    _, names = learned_columns(source, y, sample_weight, learner.options)
     stream = open_stream(source)
     for name in (*names, y):
         kind_of(stream.schema[name], name)
     stop_interpreting()
-    shown = wanted(recipe.progress)
+    shown = wanted(learner.progress)
     with compile_notice(shown), closing(Progress(shown)) as progress:
         site: Site
         if client is None:
             assert limit is not None
-            site = LocalSite(Shard(0, stream, batch_rows(limit, len(names)), recipe.n_jobs, progress))
+            site = LocalSite(Shard(0, stream, batch_rows(limit, len(names)), learner.n_jobs, progress))
         else:
             from c45_polars.scale.cluster import Cluster, usual_limit  # needs the extra `dask`
 
             limit = limit or usual_limit(client)
-            site = Cluster(client, stream, batch_rows(limit, len(names)), recipe.n_jobs, progress)
+            site = Cluster(client, stream, batch_rows(limit, len(names)), learner.n_jobs, progress)
         with closing(site):
             rounds = Rounds(site, progress)
-            examples, target = rounds.run(find_classes(source, stream, names, y, sample_weight, recipe.roles))
+            examples, target = rounds.run(
+                find_classes(source, stream, names, y, sample_weight, learner.options)
+            )
             examples, codings = rounds.run(find_codings(examples, target, limit))
-
-            def learn(factors: Array | None) -> Outcome:
-                weighed = target if factors is None else replace(target, factors=target.factors * factors)
-                plan = Plan(recipe.tree, weighed, codings)
-                settings, seed = settings_for(recipe.tree, examples), drawn_seed(recipe.random_state)
-                return Outcome(plan.attributes, [_learn_tree(rounds, plan, settings, seed, limit)])
-
-            return fit_model(examples, recipe, learn)
+            task = classification_of(examples, learner.options)
+            if (factors := learner.growing_factors(task)) is not None:
+                target = replace(target, factors=target.factors * factors)
+            plan, settings = Plan(learner.spec, target, codings), settings_for(learner.spec, examples)
+            tree = _learn_tree(rounds, plan, settings, drawn_seed(learner.random_state), limit)
+    members = reweighted([tree], None if factors is None else 1 / factors)
+    return learner.finished(examples, plan.attributes, task, members, Training())

@@ -11,7 +11,7 @@ from c45_kernels.scale.large_nodes import estimate_leaves
 from c45_kernels.tree.nodes import breadth_first
 from c45_polars.learn.tree.draft import Draft
 from c45_polars.model.tree import Tree
-from c45_polars.model.weights import ClassWeights, Outputs
+from c45_polars.model.weights import ClassWeights, Shares
 from c45_polars.scale.keys import CUT_KEYS
 
 _BLOCK_CELLS = 2**15  # class weights that are held with their zeros at a time
@@ -74,7 +74,7 @@ class Packed:
         rows = np.repeat(np.arange(len(self.kind)), np.diff(self.counts.indptr))
         shape = (len(self.kind), len(smoothing))
         counts = ClassWeights(rows, self.counts.indices.astype(np.int64), self.counts.data, shape)
-        outputs = Outputs(counts, smoothing)
+        outputs = Shares(counts, smoothing)
         return Tree(
             self.kind, self.attribute, threshold, self.parent, self.outcome, self.groups, counts, outputs
         )

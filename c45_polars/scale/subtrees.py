@@ -117,7 +117,7 @@ class Grow(Job):
         thresholds = np.empty((nodes["kind"] == CUT).sum(), CUT_KEYS)
         nodes["threshold"] = np.cumsum(nodes["kind"] == CUT) - 1
         for column, cuts in packed.cuts_by_attribute(nodes):
-            levels = setup.table.lowered.ranks[column].levels().astype(np.uint64)  # type: ignore[union-attr]
+            levels = setup.table.ranks[column].levels().astype(np.uint64)  # type: ignore[union-attr]
             below, above = levels[nodes["cut"][cuts] - 1], levels[nodes["above"][cuts] - 1]
             cut_keys = codings[column].cuts(below, above, setup.spec.threshold)
             thresholds[nodes["threshold"][cuts]] = cut_keys

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from c45_kernels.layout import Array
 from c45_polars.data.doubts import GLANCE, warn_of_text
-from c45_polars.data.examples import Examples, Roles, read_examples
+from c45_polars.data.examples import Examples, TableOptions, read_examples
 from c45_polars.data.identifiers import Census, census_of, is_identifier, least_distinct, warn_of_identifier
 from c45_polars.data.lowering import code_attribute, without_null_type
 from c45_polars.data.schema import Attribute, extent_of, is_dated, is_text
@@ -76,7 +76,7 @@ def _count_labels(target: str, weights: str | None, shard: Shard) -> pl.DataFram
 
 
 def find_classes(
-    source: Source, stream: Stream, names: list[str], y: str, weights: str | None, roles: Roles
+    source: Source, stream: Stream, names: list[str], y: str, weights: str | None, options: TableOptions
 ) -> Task[tuple[Examples, Target]]:
     """The examples are a summary: one row for each class, with its weight and with no values."""
     by_shard = yield Question(partial(_count_labels, y, weights), _NO_PILE, stream.rows)
@@ -90,7 +90,7 @@ def find_classes(
     if weights is not None:
         columns[weights] = found["weight"]
     summary = replace(source, table=pl.DataFrame(columns))
-    examples = read_examples(summary, y, weights or found["weight"], roles, found["rows"].to_numpy())
+    examples = read_examples(summary, y, weights or found["weight"], options, found["rows"].to_numpy())
     classes = examples.classes
 
     def by_class(frame: pl.DataFrame, column: str) -> Array:

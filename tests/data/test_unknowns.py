@@ -9,7 +9,6 @@ import pytest
 from c45_polars import C45Classifier, read_table
 from c45_polars.data.formats.options import Reading
 from c45_polars.data.sources import open_source
-from c45_polars.estimators.access import model_of, scorer_of
 
 SCORES = pl.DataFrame({"x": [*range(40), *[-9] * 10], "y": ["bad"] * 10 + ["good"] * 40})
 
@@ -29,7 +28,7 @@ def fitted(path, *markers, **options):
 
 
 def null_values(model):
-    return [attribute.null_values for attribute in model_of(model).attributes]
+    return [attribute.null_values for attribute in model.model_.attributes]
 
 
 @pytest.mark.parametrize("form", ["csv", "floats", "arff", "names", "parquet", "passes"])
@@ -72,7 +71,7 @@ def test_a_marker_is_no_level_of_an_enum():
     table = pl.DataFrame({"x": ["a", "b", "-"] * 9, "y": ["p", "q", "q"] * 9})
     table.cast({"x": pl.Enum(["a", "-", "b"])}).write_parquet("t.parquet")
     for limit in (None, "50MB"):
-        assert model_of(fitted("t.parquet", "-", memory_limit=limit)).attributes[0].values == ["a", "b"]
+        assert fitted("t.parquet", "-", memory_limit=limit).model_.attributes[0].values == ["a", "b"]
 
 
 def test_only_the_usual_markers_that_text_held_are_kept():
@@ -98,5 +97,5 @@ def test_a_learned_word_survives_csv(word):
 
 def test_markers_given_at_prediction_add_to_the_models():
     model = fitted(write(SCORES.write_csv()), "-9")
-    source = scorer_of(model).open(write("x\n-9\n-8\n?\n"), null_values=["-8"])
+    source = model._reader().open(write("x\n-9\n-8\n?\n"), null_values=["-8"])
     assert source.read(["x"])[0][0].to_list() == [None] * 3

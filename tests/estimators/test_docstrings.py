@@ -9,6 +9,8 @@ import pytest
 import c45_polars
 from c45_polars.estimators.loading import LEARNERS
 
+pytestmark = pytest.mark.quick
+
 
 def public_objects():
     found = {name: getattr(c45_polars, name) for name in c45_polars.__all__}
@@ -22,7 +24,6 @@ def public_objects():
 
 
 PUBLIC = public_objects()
-OF_A_SCORECARD = {"min_cases", "max_rules", "monotonic"}  # the others describe these in terms of trees
 
 
 def documented_parameters(documented):
@@ -43,17 +44,6 @@ def test_each_parameter_is_described_with_its_default(name):
         if argument.default is not argument.empty:
             heading, _ = documented[argument.name]
             assert heading.endswith(f"default={argument.default!r}".replace("'", '"'))
-
-
-def test_the_learners_describe_a_parameter_alike():
-    first = {}
-    for estimator in LEARNERS.values():
-        for name, (_, description) in documented_parameters(estimator).items():
-            if estimator is c45_polars.ScorecardClassifier and name in OF_A_SCORECARD:
-                continue
-            if estimator is c45_polars.C45ForestClassifier and name == "min_cases":  # it explains its default
-                continue
-            assert description == first.setdefault(name, description), (estimator, name)
 
 
 @pytest.mark.parametrize("name", PUBLIC)

@@ -12,6 +12,7 @@ RELEASED = sorted((DATA / "models").glob("*.pickle"))
 ROWS = pl.read_parquet(DATA / "models" / "rows.parquet")
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("path", RELEASED, ids=lambda path: path.stem)
 def test_released_pickles_give_the_answers_they_gave(path):
     model, answers = pickle.loads(path.read_bytes()), pl.read_csv(path.with_suffix(".csv"))

@@ -15,7 +15,6 @@ from sklearn.base import clone
 
 from c45_polars import C45Classifier, C45RulesClassifier, C50Classifier, ScorecardClassifier, load
 from c45_polars.data import stream
-from c45_polars.estimators.access import model_of
 from c45_polars.evaluation.bands import band_starts
 from c45_polars.evaluation.training import training_evaluation
 
@@ -205,12 +204,12 @@ def test_streamed_is_as_in_memory(kind, tmp_path, monkeypatch):
 def test_training_figures_need_no_table(kind, classes, tmp_path):
     fitted(kind, classes).save(tmp_path / "m.json")
     model = load(tmp_path / "m.json")
-    assert_same(training_evaluation(model_of(model), "b"), model.evaluate(table(0, classes), pos_label="b"))
+    assert_same(training_evaluation(model.model_, "b"), model.evaluate(table(0, classes), pos_label="b"))
 
 
 @pytest.mark.parametrize("kind", ["voting", "boosted"])
 def test_counts_that_overlap_give_no_training_figures(kind):
-    assert training_evaluation(model_of(fitted(kind, 3)), None) is None
+    assert training_evaluation(fitted(kind, 3).model_, None) is None
 
 
 def test_absent_and_new_classes():

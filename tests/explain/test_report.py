@@ -10,7 +10,6 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from c45_polars import C45Classifier, C45RulesClassifier, C50Classifier, ScorecardClassifier, load
-from c45_polars.estimators.access import model_of
 from c45_polars.evaluation.training import training_evaluation
 from learners import HOSTILE, KINDS, case, hostile_model
 from programs import needs
@@ -116,7 +115,7 @@ def test_stored_training_figures_are_those_of_the_table(learner, class_weight, t
     frame = loans(0)
     learner(class_weight=class_weight).fit(frame, "status").save(tmp_path / "m.json")
     model = load(tmp_path / "m.json")
-    stored, measured = training_evaluation(model_of(model)).to_dict(), model.evaluate(frame)
+    stored, measured = training_evaluation(model.model_).to_dict(), model.evaluate(frame)
     for figure in ("cases", "error_rate", "baseline_error_rate", "log_loss", "baseline_log_loss", "ks"):
         assert stored[figure] == pytest.approx(measured.to_dict()[figure])
     assert measured.to_dict()["psi"] == pytest.approx(0, abs=1e-9)

@@ -36,8 +36,8 @@ def case(kind, learner):
         frame = frame.vstack(pl.DataFrame({"x": values.gather([2] * 20), "y": [0] * 20}))
     learner.fit(frame, "y")
     right = learner.predict_proba(values.gather([0, 1] + [None] * (len(values) - 2)).to_frame())
-    attributes = [replace(own, null_values=tuple(stored(values[2:]))) for own in learner._fitted.attributes]
-    return learner._adopt(replace(learner._fitted, attributes=attributes)), values.to_frame(), right
+    attributes = [replace(own, null_values=tuple(stored(values[2:]))) for own in learner.model_.attributes]
+    return learner._adopt(replace(learner.model_, attributes=attributes)), values.to_frame(), right
 
 
 def numbered(frame):

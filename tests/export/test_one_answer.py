@@ -11,8 +11,10 @@ from itertools import product
 import numpy as np
 import polars as pl
 import pytest
+from sklearn.base import ClassifierMixin
 
 from c45_polars import C45Classifier, ScorecardClassifier, load
+from c45_polars.estimators.loading import LEARNERS
 from cards import explained_probabilities, random_card
 from engines import ENGINES, assert_agrees, on_engines
 from extremes import NEIGHBOURS, two_values
@@ -25,8 +27,26 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 SEEDS = range(3 * len(KINDS))
 
 
+CASES = [*on_engines(SEEDS, spark=slice(len(KINDS))), *product(["explain", "file"], SEEDS)]
+# A plain run takes every kind of model through DuckDB, and the first of each learner through everything.
+FIRSTS = {type(kind): seed for seed, kind in reversed(list(enumerate(KINDS)))}
+QUICK = [
+    (engine, seed)
+    for engine, seed in CASES
+    if seed in (range(len(KINDS)) if engine == "duckdb" else FIRSTS.values())
+]
+
+
+def test_a_plain_run_has_each_learner_and_each_export():
+    classifiers = {kind for kind in LEARNERS.values() if issubclass(kind, ClassifierMixin)}
+    assert {(engine, type(KINDS[seed])) for engine, seed in QUICK} == set(
+        product([*ENGINES, "explain", "file"], classifiers)
+    )
+
+
 @pytest.mark.parametrize(
-    ("engine", "seed"), [*on_engines(SEEDS, spark=slice(len(KINDS))), *product(["explain", "file"], SEEDS)]
+    ("engine", "seed"),
+    [pytest.param(*own, marks=[pytest.mark.quick] if own in QUICK else []) for own in CASES],
 )
 def test_one_answer_everywhere(seed, engine, tmp_path):
     model, fresh = case(seed)

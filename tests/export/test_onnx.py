@@ -2,7 +2,6 @@
 
 import datetime as dt
 import sys
-from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from c45_polars import C45Classifier, C45RulesClassifier, ScorecardClassifier
 from c45_polars.export.onnx import document
 from engines import assert_agrees
 from extremes import two_values
-from learners import HOSTILE, KINDS, case, hostile_model
+from learners import HOSTILE, KINDS, averaging, case, hostile_model
 from onnx_engine import run, session_of
 from tables import random_table, textbook
 
@@ -42,8 +41,8 @@ def test_no_rows_and_one(learner, rows):
 def test_hundreds_of_averaged_trees():
     frame = random_table(5, 200)
     model = C45Classifier(pruning=None).fit(frame, "y")
-    trees = [C45Classifier(max_depth=depth).fit(frame, "y")._fitted.members[0] for depth in (1, 2, 3)]
-    forest = C45Classifier()._adopt(replace(model._fitted, members=[*model._fitted.members, *trees] * 50))
+    trees = [C45Classifier(max_depth=depth).fit(frame, "y").model_.members[0] for depth in (1, 2, 3)]
+    forest = averaging(model, [*model.model_.members, *trees] * 50)
     blank = frame.clear(2)
     assert_agrees("onnx", forest, pl.concat([frame, blank]))
 
@@ -109,7 +108,7 @@ def test_names_that_cannot_be_inputs_are_refused(name, message):
 
 def test_too_large_a_model_is_refused():
     model = C45Classifier().fit(pl.DataFrame({"x": range(1000), "y": [0, 1] * 500, "w": 3000}), "y", "w")
-    forest = C45Classifier()._adopt(replace(model._fitted, members=model._fitted.members * 4000))
+    forest = averaging(model, model.model_.members * 4000)
     with pytest.raises(ValueError, match="the limit for ONNX is 1,000 MB"):
         forest.to_onnx()
 

@@ -35,7 +35,7 @@ def assert_scores_its_table(dialect, kind, values, learner, read=lambda table: t
         cursor.executemany("INSERT INTO t VALUES (%s, %s, %s)", [(i, *row) for i, row in enumerate(rows)])
         table = read(pl.read_database("SELECT x, y FROM t ORDER BY id", database))
         model = learner.fit(table, "y")
-        assert model._fitted.tested
+        assert model.model_.tested
         cursor.execute(model.to_sql("t", dialect))
         shares = [row[-2:] for row in sorted(cursor.fetchall())]
     np.testing.assert_allclose(shares, model.predict_proba(table), atol=1e-9, rtol=0)

@@ -15,7 +15,7 @@ from c45_polars import C45Classifier, C45ForestClassifier, C50Classifier, Scorec
 from c45_polars.export.sql.dialects import DIALECTS
 from c45_polars.export.sql.dialects.duckdb import DuckDB
 from engines import ENGINES, assert_agrees
-from learners import KINDS, case
+from learners import KINDS, averaging, case
 from servers import postgres
 from tables import textbook
 
@@ -40,7 +40,7 @@ def outputs(engine, model, frame, **options):
 
 
 def has_one_rule(model):
-    return not isinstance(model, ScorecardClassifier) and len(model._fitted.members) == 1
+    return not isinstance(model, ScorecardClassifier) and len(model.model_.members) == 1
 
 
 class Spare(DuckDB):
@@ -73,8 +73,18 @@ def test_without_blending_a_row_has_its_answer_or_nulls(seed, engine):
         model.predict_proba(fresh),
         model.predict(fresh),
     )
-    for row, own, label in zip(rows, shares, labels, strict=True):
-        assert set(row) == {None} or (row[0] == label and np.allclose(row[1:], own, atol=1e-9, rtol=0))
+    # A row is blended just when its explanation has more than one leaf of a tree.
+    leaves = (
+        model.explain(fresh).group_by("row", "trial").len().group_by("row").agg(pl.max("len")).sort("row")
+    )
+    blended = (leaves["len"].to_numpy() > 1) & bool(model.model_.trees)
+    assert not blended.all()
+    for row, own, label, is_blended in zip(rows, shares, labels, blended, strict=True):
+        if is_blended:
+            assert set(row) == {None}
+        else:
+            assert row[0] == label
+            np.testing.assert_allclose(row[1:], own, atol=1e-9, rtol=0)
 
 
 @pytest.mark.parametrize("engine", LOCAL)
@@ -185,7 +195,7 @@ def test_a_tree_appears_once_with_a_line_for_each_branch():
     model = C45Classifier().fit(textbook("weather"), "play")
     readable = model.to_sql("t", unknowns="null")
     branches = [line for line in readable.splitlines() if line.lstrip().startswith('WHEN "')]
-    assert len(branches) == len(model._fitted.members[0].kind) - 1
+    assert len(branches) == len(model.model_.members[0].kind) - 1
     assert "\n".join(branches[:2]) in model.to_sql("t")
 
 
@@ -235,6 +245,6 @@ def test_a_branch_that_no_row_can_reach_is_left_out():
 @pytest.mark.parametrize("engine", LOCAL)
 def test_more_trees_than_an_engine_can_join(engine):
     model = C45Classifier().fit(textbook("weather"), "play")
-    model._fitted.members.extend(model._fitted.members * 69)
+    model = averaging(model, model.model_.members * 70)
     days = textbook("weather")
     assert_agrees(engine, model, days.vstack(days.clear(1)))

@@ -7,9 +7,11 @@ import polars as pl
 
 from c45_polars import ScorecardClassifier
 from c45_polars.data.schema import Attribute
+from c45_polars.model.combination import Combination
 from c45_polars.model.condition import Condition, Op
-from c45_polars.model.model import Model
+from c45_polars.model.model import Model, Training
 from c45_polars.model.scorecard import Scorecard
+from c45_polars.model.task import Classification
 from c45_polars.model.weights import ClassWeights
 
 ATTRIBUTES = [
@@ -32,12 +34,16 @@ def card_of(rules, points, costs=None):
         inputs=[attribute.name for attribute in ATTRIBUTES],
         named=True,
         attributes=ATTRIBUTES,
-        target="y",
-        classes=pl.Series(["no", "yes", "<maybe>", "it's"][:classes]),
-        class_weights=counts[-1],
-        class_of_interest=min(1, classes - 1),
+        task=Classification(
+            target="y",
+            values=pl.Series(["no", "yes", "<maybe>", "it's"][:classes]),
+            weights=counts[-1],
+            of_interest=min(1, classes - 1),
+            costs=costs,
+        ),
         members=[Scorecard(rules, points, ClassWeights.from_dense(counts))],
-        costs=costs,
+        combination=Combination.of_points(classes),
+        training=Training(),
     )
     return ScorecardClassifier()._adopt(model)
 

@@ -8,6 +8,7 @@ from decimal import Decimal
 import duckdb
 import numpy as np
 import polars as pl
+from sklearn.base import is_regressor
 
 from onnx_engine import on_onnx
 from servers import postgres, run_on_mysql, run_on_spark
@@ -92,9 +93,11 @@ def on_spark(model, frame):
 
 
 def on_polars(model, frame, native=True):
+    if is_regressor(model):
+        return frame.lazy().select(model.to_polars(native=native)).collect(engine="streaming").rows()
     both = frame.lazy().select(model.to_polars(native=native), shares=model.to_polars(True, native=native))
     assert list(both.collect_schema()["shares"].to_schema()) == [
-        f"p_{label}" for label in model._fitted.classes.sort()
+        f"p_{label}" for label in model.model_.classes.values.sort()
     ]
     return both.unnest("shares").collect(engine="streaming").rows()
 
@@ -122,6 +125,12 @@ def on_engines(cases, spark):
 
 def assert_agrees(engine, model, frame):
     rows = ENGINES[engine](model, frame.with_row_index("place").cast({"place": pl.Int64}))
+    if is_regressor(model):
+        expected = model.predict(frame)
+        np.testing.assert_allclose(
+            np.array(rows, float), expected[:, None], rtol=1e-9, atol=1e-12 * abs(expected).max()
+        )
+        return
     np.testing.assert_allclose(
         np.array([row[1:] for row in rows], float), model.predict_proba(frame), atol=1e-9, rtol=0
     )

@@ -1,6 +1,7 @@
 """Every kind of learner, and fitted models with awkward names and values."""
 
 import functools
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -14,6 +15,7 @@ from c45_polars import (
     ID3Classifier,
     ScorecardClassifier,
 )
+from c45_polars.model.combination import Combination
 from tables import random_table
 
 LEARNERS = [
@@ -127,3 +129,9 @@ def cutoff_case(seed):
     place = seed // 2 % 2
     chances = np.unique(model.predict_proba(fresh)[:, place])
     return model, fresh, model.classes_[place], float(chances[len(chances) // 2])
+
+
+def averaging(estimator, members):
+    """An estimator like this one, whose model is the mean of these members."""
+    mean = Combination.mean(len(members), len(estimator.classes_))
+    return clone(estimator)._adopt(replace(estimator.model_, members=members, combination=mean))

@@ -38,8 +38,8 @@ def run(session, frame):
 
 
 def _has_too_many_digits(model):
-    for index, thresholds in model._fitted.tested.items():
-        own = model._fitted.attributes[index]
+    for index, thresholds in model.model_.tested.items():
+        own = model.model_.attributes[index]
         values = thresholds if own.categories is None else stored(own.categories)
         if any(isinstance(value, int) and abs(value) >= 2**53 for value in values):
             return True
@@ -51,5 +51,8 @@ def on_onnx(model, frame):
         with pytest.raises(ValueError, match="a double has too few digits"):
             model.to_onnx()
         pytest.skip("ONNX refuses whole numbers beyond 2^53, as it should")
-    labels, shares = run(session_of(model), frame)
+    outputs = run(session_of(model), frame)
+    if len(outputs) == 1:  # of a number
+        return outputs[0][:, None].tolist()
+    labels, shares = outputs
     return [(label, *own) for label, own in zip(labels.tolist(), shares.tolist(), strict=True)]

@@ -50,5 +50,5 @@ def through_pmml(consumer, model, frame):
     score = CONSUMERS[consumer](model.to_pmml())
     rows = zip(*map(_given, frame), strict=True)
     answers = [dict(score(dict(zip(frame.columns, row, strict=True)))) for row in rows]
-    shares = [[answer[f"p_{label}"] for label in model.classes_] for answer in answers]
+    shares = [[answer[f"p_{label}"] for label in getattr(model, "classes_", [])] for answer in answers]
     return [answer["prediction"] for answer in answers], shares

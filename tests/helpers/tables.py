@@ -84,15 +84,15 @@ def assert_same_outline(got, expected):
 
 def assert_same_model(got, expected):
     """The same tests, labels and branches, and the same weights but for the order of their sums."""
-    ours, theirs = (model._fitted.members[0] for model in (got, expected))
+    ours, theirs = (model.model_.members[0] for model in (got, expected))
     for part in ("kind", "attribute", "threshold", "parent", "outcome", "groups"):
         assert getattr(ours, part).tolist() == getattr(theirs, part).tolist(), part
     np.testing.assert_allclose(ours.counts.dense(), theirs.counts.dense(), rtol=1e-9, atol=1e-9)
     np.testing.assert_allclose(ours.outputs.smoothing, theirs.outputs.smoothing)
-    np.testing.assert_allclose(got._fitted.class_weights, expected._fitted.class_weights)
+    np.testing.assert_allclose(got.model_.classes.weights, expected.model_.classes.weights)
     assert got.classes_.tolist() == expected.classes_.tolist()
     described = [
-        [(a.name, a.dtype, a.values, a.ordered) for a in m._fitted.attributes] for m in (got, expected)
+        [(a.name, a.dtype, a.values, a.ordered) for a in m.model_.attributes] for m in (got, expected)
     ]
     assert described[0] == described[1]
 

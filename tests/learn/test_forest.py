@@ -3,7 +3,6 @@
 import json
 import math
 import pickle
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -17,17 +16,17 @@ from c45_kernels.tree.nodes import collapse
 from c45_polars import C45Classifier, C45ForestClassifier, load, team
 from c45_polars.cli.arguments import build_parser
 from c45_polars.cli.flags import given_parameters
-from c45_polars.estimators.access import model_of
 from c45_polars.explain import tables
 from c45_polars.explain.numbers import percent
-from c45_polars.export import pmml
 from c45_polars.export.expression import native
+from c45_polars.export.pmml import document as pmml
 from c45_polars.learn import prepared
 from c45_polars.learn.ensemble import forest, out_of_bag
 from c45_polars.learn.ensemble.bootstrap import Bootstrap
 from c45_polars.learn.ensemble.shrinking import shrunk_shares
 from c45_polars.learn.holdout import drawn_seed, member_seed
 from c45_polars.learn.tree import growing
+from learners import averaging
 from paths import PATHS
 from tables import random_table
 
@@ -45,7 +44,7 @@ def times_drawn(rows, tree):
 
 
 def with_trees(model, trees):
-    return C45ForestClassifier()._adopt(replace(model_of(model), members=trees))
+    return averaging(model, trees)
 
 
 def noisy(rows, seed):
@@ -61,10 +60,10 @@ def test_with_every_attribute_a_tree_is_the_single_tree_of_its_sample(classes, m
     y = (2 * X[:, 0] + X[:, 1] * X[:, 2] + X[:, 3] / 3).astype(int) % classes
     X[rng.random(X.shape) < 0.1] = np.nan
     same = {"criterion": "gain", "min_cases": 30, "max_depth": 3, "missing": "distribute"}
-    (own,) = model_of(C45ForestClassifier(n_estimators=1, max_features=None, **same).fit(X, y)).members
+    (own,) = C45ForestClassifier(n_estimators=1, max_features=None, **same).fit(X, y).model_.members
     monkeypatch.setattr(growing, "collapse", lambda nodes, errors, _: collapse(nodes, errors, False))
     single = C45Classifier(pruning=None, **same).fit(X, y, times_drawn(5000, 0))
-    (other,) = model_of(single).members
+    (other,) = single.model_.members
     assert own.size > 4
     assert own.attribute.tolist() == other.attribute.tolist()
     np.testing.assert_allclose(own.counts.dense(), other.counts.dense())
@@ -88,10 +87,10 @@ def test_the_out_of_bag_score_is_that_of_the_trees_that_left_a_case_out(seed):
     model = C45ForestClassifier(n_estimators=4, **OPTIONS[seed % 4]).fit(frame, "y", weights)
     votes = sum(
         with_trees(model, [tree]).predict_proba(frame) * (times_drawn(300, number) == 0)[:, None]
-        for number, tree in enumerate(model_of(model).members)
+        for number, tree in enumerate(model.model_.members)
     )
-    in_tie_order = votes[:, np.argsort(model_of(model).sorted_order)]
-    chosen = model_of(model).classes.gather(model_of(model).choose(in_tie_order))
+    in_tie_order = votes[:, np.argsort(model.model_.classes.sorted_order)]
+    chosen = model.model_.classes.values.gather(model.model_.classes.choose(in_tie_order))
     expected = np.average((chosen == frame["y"]).to_numpy(), weights=weights * votes.any(axis=1))
     assert model.oob_score_ == pytest.approx(expected)
 
@@ -136,7 +135,7 @@ def test_a_row_of_counts_is_that_many_cases(scale):
     np.testing.assert_allclose(model.predict_proba(table)[:, 1], expected, atol=0.06)
     assert model.oob_score_ == pytest.approx(0.85)
     assert model.feature_importances_[2] < 0.01
-    for tree in model_of(model).members:
+    for tree in model.model_.members:
         assert tree.weight[0] == pytest.approx(table["n"].sum(), rel=0.01)
 
 
@@ -166,7 +165,7 @@ def test_normalized_weights_and_class_weights_add_no_cases():
     weights = np.random.default_rng(0).lognormal(8, 1, 300)
     model = C45ForestClassifier(n_estimators=1, normalize_weights=True).fit(X, y, weights)
     drawn = times_drawn(300, 0) @ weights / weights.mean()
-    assert model_of(model).members[0].weight[0] == pytest.approx(drawn)
+    assert model.model_.members[0].weight[0] == pytest.approx(drawn)
     plain, favoured = (
         C45ForestClassifier(n_estimators=5, class_weight=factors).fit(X, y) for factors in (None, {True: 50})
     )
@@ -196,18 +195,18 @@ def test_a_file_without_importances_gives_the_information_gained(tmp_path):
     path = tmp_path / "forest.json"
     C45ForestClassifier(n_estimators=1).fit(*noisy(300, 0)).save(path)
     content = json.loads(path.read_text())
-    path.write_text(json.dumps(content | {"forest": {"oob_score": 0.5}}))
-    gained = model_of(load(path)).members[0].importances(6)
+    path.write_text(json.dumps(content | {"training": {"oob_score": 0.5}}))
+    gained = load(path).model_.members[0].importances(6)
     np.testing.assert_allclose(load(path).feature_importances_, gained / gained.sum())
-    path.write_text(json.dumps(content | {"forest": {"oob_score": 0.5, "importances": [1]}}))
-    with pytest.raises(ValueError, match="importances must hold 6 numbers"):
+    path.write_text(json.dumps(content | {"training": {"oob_score": 0.5, "importances": [1]}}))
+    with pytest.raises(ValueError, match="importances has 1 entries, not 6"):
         load(path)
 
 
 def test_attributes_are_drawn_evenly():
     X = np.tile(np.arange(40.0)[:, None], 5)
     model = C45ForestClassifier(n_estimators=300, max_features=2).fit(X, X[:, 0] > 19)
-    roots = np.bincount([tree.attribute[0] for tree in model_of(model).members], minlength=5)
+    roots = np.bincount([tree.attribute[0] for tree in model.model_.members], minlength=5)
     assert 35 < roots.min() <= roots.max() < 85
 
 
@@ -215,7 +214,7 @@ def test_a_lone_useful_attribute_is_found():
     X = np.zeros((60, 50))
     X[:, 17] = np.arange(60)
     model = C45ForestClassifier(n_estimators=10, max_features=1).fit(X, X[:, 17] > 29)
-    assert {tree.attribute[0] for tree in model_of(model).members} == {17}
+    assert {tree.attribute[0] for tree in model.model_.members} == {17}
 
 
 @pytest.mark.parametrize(
@@ -228,7 +227,7 @@ def test_max_features(word, drawn):
 
 
 def test_shrinking_follows_its_formula():
-    (tree,) = model_of(C45ForestClassifier(n_estimators=1).fit(*noisy(300, 0))).members
+    (tree,) = C45ForestClassifier(n_estimators=1).fit(*noisy(300, 0)).model_.members
     counts = tree.counts.dense()
     shares, found = counts / tree.weight[:, None], shrunk_shares(tree.parent, counts, np.array([7.0]))
     for leaf in np.flatnonzero(tree.kind == LEAF):
@@ -286,10 +285,10 @@ def test_refusals(monkeypatch):
     for wrong in (0, 1.5, True, "all"):
         with pytest.raises(ValueError, match="max_features must be"):
             C45ForestClassifier(max_features=wrong).fit(frame, "y")
-    with pytest.raises(ValueError, match="min_cases must be a number above 0, not None"):
+    with pytest.raises(ValueError, match="min_cases must be a number for this learner, not None"):
         C45Classifier(min_cases=None).fit(frame, "y")
     model = C45ForestClassifier(n_estimators=2).fit(frame, "y")
     for module, export in ((pmml, model.to_pmml), (native, model.to_polars)):
-        monkeypatch.setattr(module, "MOST_FOREST_LEAVES", 2)
+        monkeypatch.setattr(module, "MOST_ENSEMBLE_LEAVES", 2)
         with pytest.raises(ValueError, match="and the limit for"):
             export()

@@ -32,7 +32,7 @@ def path(request, monkeypatch):
 
 
 def card_of(model):
-    return model._fitted.members[0]
+    return model.model_.members[0]
 
 
 def loans(seed, rows=12_000):

@@ -14,11 +14,22 @@ SAVED = sorted((DATA / "models").glob("*.json"))
 ROWS = pl.read_parquet(DATA / "models" / "rows.parquet")
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("path", SAVED, ids=lambda path: path.stem)
 def test_released_files_give_the_answers_they_gave(path):
     model, answers = load(path), pl.read_csv(path.with_suffix(".csv"))
     np.testing.assert_allclose(model.predict_proba(ROWS), answers.drop("prediction").to_numpy(), atol=1e-12)
     assert model.predict(ROWS).tolist() == answers["prediction"].to_list()
+
+
+@pytest.mark.parametrize("path", SAVED, ids=lambda path: path.stem)
+def test_released_files_are_saved_again_whole(path, tmp_path):
+    model = load(path)
+    model.save(tmp_path / "m.json")
+    again = load(tmp_path / "m.json")
+    assert (again.to_text(), again.get_params()) == (model.to_text(), model.get_params())
+    assert str(again.describe()) == str(model.describe())
+    np.testing.assert_array_equal(again.predict_proba(ROWS), model.predict_proba(ROWS))
 
 
 def places(value, path=()):
@@ -31,7 +42,10 @@ def places(value, path=()):
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("path", SAVED, ids=lambda path: path.stem)
-def test_an_edited_file_is_refused_or_is_a_sound_model(path, tmp_path):
+@pytest.mark.parametrize("saved_again", [False, True])
+def test_an_edited_file_is_refused_or_is_a_sound_model(path, saved_again, tmp_path):
+    if saved_again:
+        load(path).save(path := tmp_path / "new.json")
     content, rng = json.loads(path.read_text()), np.random.default_rng(0)
     by_shape = {}
     for place in list(places(content))[1:]:
@@ -57,7 +71,7 @@ def test_an_edited_file_is_refused_or_is_a_sound_model(path, tmp_path):
         ...,
     ]
     shapes, refused = list(by_shape.values()), 0
-    for _ in range(600):
+    for _ in range(300):
         shape = shapes[rng.integers(len(shapes))]
         *way, last = shape[rng.integers(len(shape))]
         holder = edited = copy.deepcopy(content)
@@ -76,7 +90,7 @@ def test_an_edited_file_is_refused_or_is_a_sound_model(path, tmp_path):
         assert model.to_text()
         if way[:1] == ["members"]:
             np.testing.assert_allclose(model.predict_proba(ROWS).sum(axis=1), 1)
-    assert refused > 400
+    assert refused > 200
 
 
 @pytest.mark.parametrize(
@@ -112,8 +126,9 @@ def test_memory_follows_the_cases_and_not_the_leaves_times_the_classes(tmp_path)
     table = pl.DataFrame({"x": ["a", "a", "b", "b"], "y": [0, 0, 1, 1]})
     C45Classifier(laplace=True).fit(table, "y").save(tmp_path / "m.json")
     content = json.loads((tmp_path / "m.json").read_text())
-    content["target"]["categories"], content["class_weights"] = list(range(classes)), [10] * classes
-    del content["class_rows"]
+    content["task"]["target"]["categories"] = list(range(classes))
+    content["task"] |= {"class_weights": [10] * classes, "class_rows": None}
+    content["combination"]["base"] = [0] * classes
     content["attributes"][0]["categories"] = [f"v{code}" for code in range(leaves)]
     content["members"][0] |= {
         "test": ["each"] + ["leaf"] * leaves,

@@ -67,10 +67,10 @@ def meets(condition, row):
 @pytest.mark.parametrize("seed", range(12))
 def test_the_points_give_the_probabilities(seed):
     model, rows = random_card(seed)
-    card, expected = model._fitted.card, []
+    card, expected = model.model_.card, []
     for row in rows.with_columns(pl.col("day").to_physical()).to_dicts():
         met = [*(all(meets(c, row) for c in rule) for rule in card.conditions), True]
-        totals = card.points[met].sum(axis=0)[model._fitted.sorted_order]
+        totals = card.points[met].sum(axis=0)[model.model_.classes.sorted_order]
         odds = 2 ** ((totals - totals.max()) / 20)
         expected.append(odds / odds.sum())
     np.testing.assert_allclose(model.predict_proba(rows), expected, atol=1e-14)

@@ -3,7 +3,6 @@
 import ast
 import inspect
 import re
-from dataclasses import fields
 from pathlib import Path
 from typing import Literal, get_args, get_origin
 
@@ -12,12 +11,7 @@ import pytest
 
 from c45_polars.cli.arguments import build_parser
 from c45_polars.cli.flags import given_parameters
-from c45_polars.data.examples import Roles
 from c45_polars.estimators.loading import LEARNERS
-from c45_polars.learn import presets
-from c45_polars.learn.presets import PRESETS
-from c45_polars.learn.scorecard.specification import CardSpec
-from c45_polars.learn.tree.specification import TreeSpec
 from c45_polars.parameters.declarations import PARAMETERS, check_parameters
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "parameters.md").read_text(encoding="utf-8")
@@ -42,8 +36,8 @@ def test_the_manual_has_each_parameter_with_its_default():
 
 
 @pytest.mark.parametrize("learner", LEARNERS)
-def test_a_learner_has_a_flag_a_preset_and_valid_defaults(learner):
-    assert build_parser().parse_args(["fit", "t.csv", "--learner", learner]).learner in PRESETS
+def test_a_learner_has_a_flag_and_valid_defaults(learner):
+    assert build_parser().parse_args(["fit", "t.csv", "--learner", learner]).learner == learner
     assert [
         name for name, value in defaults(learner).items() if not PARAMETERS[name].kind.accepts(value)
     ] == []
@@ -81,8 +75,33 @@ def test_a_wrong_value_is_named(name):
             check_parameters({name: wrong})
 
 
-def test_every_parameter_has_a_meaning():
-    by_name = {field.name for part in (TreeSpec, CardSpec, Roles) for field in fields(part)}
-    source = inspect.getsource(presets)
-    unused = [name for name in PARAMETERS if name not in by_name and f'"{name}"' not in source]
-    assert unused == ["unseen"]  # it applies at prediction
+OTHER_VALUES = {
+    "attribute_costs": {"x": 1},
+    "class_weight": "balanced",
+    "confidence": 0.1,
+    "attribute_cost_weight": 0.5,
+    "costs": {(0, 1): 2},
+    "monotonic": {"x": 1},
+    **{name: ["x"] for name in ("categorical", "ignore", "ordered")},
+}
+
+
+def other_value(name, default):
+    settings = PARAMETERS[name].kind.flag_settings
+    if "choices" in settings:
+        return next(choice for choice in settings["choices"] if choice != default)
+    if PARAMETERS[name].kind.accepts(True):
+        return not default
+    return OTHER_VALUES.get(name, 7)
+
+
+@pytest.mark.parametrize("learner", LEARNERS)
+def test_every_parameter_reaches_the_learner(learner):
+    for name, default in defaults(learner).items():
+        needed = {"rules": True} if (learner, name) == ("c50", "max_rules") else {}
+        usual, other = (
+            LEARNERS[learner](**needed, **{name: own}) for own in (default, other_value(name, default))
+        )
+        assert (usual._learner() == other._learner()) == (name == "unseen"), (
+            name
+        )  # that applies at prediction

@@ -203,6 +203,6 @@ def test_auc_of_very_many_scores_is_close(c45, tmp_path, monkeypatch):
     FRAME.write_parquet(tmp_path / "t.parquet")
     c45("fit", "t.parquet", "--laplace", "-o", "m.json")
     exact = json.loads(c45("evaluate", "m.json", "t.parquet", "--json")[1])["test"]["classes"]
-    monkeypatch.setattr("c45_polars.evaluation.outcomes._MOST_SCORES", 1)
+    monkeypatch.setattr("c45_polars.evaluation.predictions._MOST_SCORES", 1)
     rounded = json.loads(c45("evaluate", "m.json", "t.parquet", "--json")[1])["test"]["classes"]
     assert [own["auc"] for own in rounded] == pytest.approx([own["auc"] for own in exact], abs=1e-4)

@@ -16,13 +16,17 @@ _MOST_BELOW, _MOST_ABOVE = 0.3, 0.72  # of the full colour, so that dark text st
 
 
 def class_colours(model: Model) -> list[str]:
-    rank = np.argsort(np.argsort(-model.class_weights, kind="stable"))
+    rank = np.argsort(np.argsort(-model.classes.weights, kind="stable"))
     return [COLOURS[own] if own < len(COLOURS) else GREY for own in rank]
 
 
 def class_legend(model: Model) -> list[tuple[str, str]]:
     colours = class_colours(model)
-    named = [(colours[c], value_text(model.labels[c])) for c in model.sorted_order if colours[c] != GREY]
+    named = [
+        (colours[c], value_text(model.classes.labels[c]))
+        for c in model.classes.sorted_order
+        if colours[c] != GREY
+    ]
     if rarer := colours.count(GREY):
         named.append((GREY, f"{rarer:,} rarer {'class' if rarer == 1 else 'classes'}"))
     return named

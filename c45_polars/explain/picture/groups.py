@@ -57,16 +57,16 @@ class _Counter:
         counted = self._labels if interest is None else np.full(len(self._labels), interest)
         with np.errstate(invalid="ignore", divide="ignore"):
             self._rate: Array = member.counts.of_class(counted) / self._cases
-        self._lift: Array = self._rate / model.prior[counted]
+        self._lift: Array = self._rate / model.classes.prior[counted]
 
     def group(self, row: int, text: str, full_text: str | None = None) -> Group:
         label, cases, mix = self._labels[row], float(self._cases[row]), dict[str, float]()
         counts = self._member.counts.of_row(row) if cases > 0 else {}
-        for c in sorted(counts, key=self._model.labels.__getitem__):
+        for c in sorted(counts, key=self._model.classes.labels.__getitem__):
             mix[self._colours[c]] = mix.get(self._colours[c], 0.0) + float(counts[c] / cases)
         return Group(
             row=row,
-            label=value_text(self._model.labels[label]),
+            label=value_text(self._model.classes.labels[label]),
             colour=self._colours[label],
             cases=cases,
             share=cases / self._all,

@@ -12,7 +12,7 @@ from c45_polars.explain.picture.groups import Group, rule_groups, tree_groups
 from c45_polars.explain.picture.table import Table, points_columns, rate_columns, size_columns, text_column
 from c45_polars.model.model import Member, Model
 from c45_polars.model.rules import RuleSet
-from c45_polars.model.scorecard import POINTS_TO_DOUBLE, Scorecard
+from c45_polars.model.scorecard import Scorecard
 from c45_polars.model.tree import Tree
 from c45_polars.model.words import value_text
 
@@ -74,17 +74,17 @@ def _rules_panel(rules: RuleSet, groups: list[Group], shading: Shading | None) -
 def _card_panel(
     model: Model, card: Scorecard, groups: list[Group], shading: Shading | None, interest: int | None
 ) -> Panel:
-    by_need = sorted(model.scored_classes, key=lambda c: (c != interest, -model.prior[c]))
-    shown = [c for c in model.scored_classes if c in by_need[:_MOST_CLASSES]]
-    names, below, steps = [value_text(model.labels[c]) for c in shown], decision_notes(model), []
-    if len(model.labels) == 2:
+    by_need = sorted(model.classes.scored, key=lambda c: (c != interest, -model.classes.prior[c]))
+    shown = [c for c in model.classes.scored if c in by_need[:_MOST_CLASSES]]
+    names, below, steps = [value_text(model.classes.labels[c]) for c in shown], decision_notes(model), []
+    if len(model.classes) == 2:
         totals, chances = scale(model, card)
         steps = list(zip(map(points_text, totals), map(percent, chances[:, shown[0]]), strict=True))
-        below.insert(0, f"Every {POINTS_TO_DOUBLE} points double the odds of {names[0]}.")
+        below.insert(0, f"Every {model.combination.doubling} points double the odds of {names[0]}.")
         names = [f"Points for {names[0]}"]
-    elif len(shown) < len(model.labels):
+    elif len(shown) < len(model.classes):
         below.append(
-            f"The points of {counted(len(model.labels) - len(shown), 'class', 'classes')} are not shown."
+            f"The points of {counted(len(model.classes) - len(shown), 'class', 'classes')} are not shown."
         )
     width = min(_MOST_POINTS, _ALL_POINTS / len(shown))
     columns = points_columns(names, np.asarray(card.points[:, shown]), width)

@@ -11,15 +11,13 @@ from c45_polars.explain import card as card_text
 from c45_polars.explain import numbers
 from c45_polars.explain.picture.groups import drawn_nodes
 from c45_polars.explain.rates import is_reweighted
-from c45_polars.explain.report import charts
-from c45_polars.explain.report.findings import Findings
+from c45_polars.explain.report.findings import SIDE, Findings, calibration_chart, gains_chart
 from c45_polars.explain.report.outline import Branch, outline
 from c45_polars.explain.svg import MOST_TRIALS, svg
 from c45_polars.explain.tables import listed_part, listed_text, rules_table, top_groups
 from c45_polars.explain.text import kind_text, left_out, remarks
-from c45_polars.model.interest import class_of_interest, shown_class
 from c45_polars.model.model import Member, Model
-from c45_polars.model.scorecard import POINTS_TO_DOUBLE, Scorecard
+from c45_polars.model.scorecard import Scorecard
 from c45_polars.model.tree import Tree
 from c45_polars.model.words import plain, value_text
 
@@ -59,8 +57,8 @@ def _kind(model: Model) -> Context:
 
 
 def _card(model: Model, card: Scorecard, rules: pl.DataFrame, interest: int) -> Context:
-    two = len(model.labels) == 2
-    shown = model.scored_classes if two else list(model.scored_classes)[:_MOST_CLASSES]
+    two = len(model.classes) == 2
+    shown = model.classes.scored if two else list(model.classes.scored)[:_MOST_CLASSES]
     points, largest = card.points[:, shown], max(1, np.abs(card.points[:-1]).max(initial=0))
 
     def line(row: int, number: str, conditions: str, style: str) -> Context:
@@ -71,16 +69,16 @@ def _card(model: Model, card: Scorecard, rules: pl.DataFrame, interest: int) -> 
     for row, rule in enumerate(card.conditions):
         opens_group = row == 0 or rule[0].attribute != card.conditions[row - 1][0].attribute
         lines.append(line(row, str(row + 1), rules["conditions"][row], "first" if opens_group else ""))
-    names = [value_text(model.labels[label]) for label in shown]
+    names = [value_text(model.classes.labels[label]) for label in shown]
     scale, notes = [], card_text.notes(model, card)
     if two:
         totals, chances = card_text.scale(model, card)
         scale = list(zip(map(card_text.points_text, totals), chances[:, interest], strict=True))
-        notes.insert(0, f"Every {POINTS_TO_DOUBLE} points double the odds of {names[0]}.")
-    elif len(shown) < len(model.labels):
+        notes.insert(0, f"Every {model.combination.doubling} points double the odds of {names[0]}.")
+    elif len(shown) < len(model.classes):
         notes.insert(
             0,
-            f"Only {len(shown)} of the {len(model.labels):,} classes are shown.",
+            f"Only {len(shown)} of the {len(model.classes):,} classes are shown.",
         )
     return {
         "headings": [f"Points for {names[0]}"] if two else names,
@@ -103,11 +101,11 @@ def _picture_depth(member: Member) -> int:
     return depth
 
 
-def _model(model: Model, rules: pl.DataFrame, interest: int, shaded: int | None, weighted: bool) -> Context:
+def _model(model: Model, rules: pl.DataFrame, interest: int, shaded: int | None) -> Context:
     first = model.members[0]
     if isinstance(first, Scorecard):
         return {"card": _card(model, first, rules, interest), "outline": None}
-    picture = svg(model, min(map(_picture_depth, model.members[:MOST_TRIALS])), shaded, weighted)
+    picture = svg(model, min(map(_picture_depth, model.members[:MOST_TRIALS])), shaded)
     if not isinstance(first, Tree):
         return {"card": None, "picture": picture, "outline": None}
     root = outline(model, first, interest)
@@ -123,8 +121,8 @@ def _model(model: Model, rules: pl.DataFrame, interest: int, shaded: int | None,
 def _quality(model: Model, found: Findings | None, interest: int) -> Context:
     if found is None:
         nothing = dict.fromkeys(("top_yield", "gains", "calibration"))
-        return nothing | {"measured": False, "overall_rate": model.prior[interest]}
-    figures, own_class = found.figures, found.of_class(model.labels[interest])
+        return nothing | {"measured": False, "overall_rate": model.classes.prior[interest]}
+    figures, own_class = found.figures, found.of_class(model.classes.labels[interest])
     return {
         "figures": figures,
         "own_class": own_class,
@@ -133,8 +131,8 @@ def _quality(model: Model, found: Findings | None, interest: int) -> Context:
         "measured": found.basis == "new table",
         "skill": found.skill(),
         "top_yield": found.top_yield(),
-        "gains": charts.gains_chart(found.gains),
-        "calibration": charts.calibration_chart(found.calibration),
+        "gains": gains_chart(found.gains),
+        "calibration": calibration_chart(found.calibration),
     }
 
 
@@ -190,37 +188,40 @@ def report(
     pos_label: Any,
     title: str | None,
     learner: str,
-    class_weighted: bool,
 ) -> str:
     """Without findings, it shows only what the model itself holds."""
-    interest, importances = class_of_interest(model, pos_label), _importances(model)
-    counts_weighted, model = class_weighted and model.given_weights is None, model.unweighted()
-    rules, label = rules_table(listed_part(model), interest=interest), value_text(model.labels[interest])
+    interest, importances = model.classes.interest(pos_label), _importances(model)
+    model = model.unweighted()
+    rules, label = (
+        rules_table(listed_part(model), interest=interest),
+        value_text(model.classes.labels[interest]),
+    )
     reweighted = [trial for trial, member in enumerate(model.members, 1) if is_reweighted(member)]
     rules = rules.with_columns(pl.when(~pl.col("trial").is_in(reweighted)).then("cases"))
     quality = _quality(model, found, interest)
     context = {
-        "title": f"Predicting {plain(model.target)}" if title is None else title,
-        "target": plain(model.target),
+        "title": f"Predicting {plain(model.task.target)}" if title is None else title,
+        "target": plain(model.task.target),
         "label": f"“{label}”",
-        "commonest": value_text(model.labels[int(model.prior.argmax())]),
-        "cutoff": model.cutoff and (value_text(model.labels[model.cutoff.label]), model.cutoff.probability),
-        "class_count": len(model.labels),
-        "class_weighted": class_weighted,
-        "counts_weighted": counts_weighted,
-        "training_cases": model.class_weights.sum(),
-        "training_rate": model.prior[interest],
+        "commonest": value_text(model.classes.labels[int(model.classes.prior.argmax())]),
+        "cutoff": model.classes.cutoff
+        and (value_text(model.classes.labels[model.classes.cutoff.label]), model.classes.cutoff.probability),
+        "class_count": len(model.classes),
+        "class_weighted": model.classes.weights_stuck or model.classes.given_weights is not None,
+        "counts_weighted": model.classes.weights_stuck,
+        "training_cases": model.classes.weights.sum(),
+        "training_rate": model.classes.prior[interest],
         "trials": len(model.members),
-        "member_word": model.member_word,
+        "member_word": model.training.member_word,
         "listed_part": listed_text(model),
         "remarks": [*left_out(model), *remarks(model)],
         "learner": learner,
         "tested_columns": len(model.tested),
         "columns": len(model.attributes),
         "found": found,
-        "side": charts.SIDE,
+        "side": SIDE,
     }
     context |= _kind(model) | quality | importances
-    context |= _model(model, rules, interest, shown_class(model, pos_label), counts_weighted)
-    context |= _groups(rules, found, model.prior[interest], quality["overall_rate"])
+    context |= _model(model, rules, interest, model.classes.shown(pos_label))
+    context |= _groups(rules, found, model.classes.prior[interest], quality["overall_rate"])
     return _environment().get_template("report.html").render(context) + "\n"

@@ -12,6 +12,7 @@ from c45_polars.export.expression.native import native_expression
 from c45_polars.export.expression.values import column_named
 from c45_polars.model.model import Model
 from c45_polars.model.predictor import Predictor
+from c45_polars.model.task import Regression
 from c45_polars.model.unseen import UnseenValues
 
 
@@ -35,8 +36,12 @@ class _BatchPredictor:
         rows = Source(pl.DataFrame(dict(zip(names, columns, strict=True))), names)
         batch = self.predictor.read_columns(rows, names, UnseenValues("unknown"), self.n_jobs)
         if self.proba:
-            return pl.DataFrame(batch.probabilities(), model.probability_names, orient="row").to_struct()
-        return model.classes.gather(batch.classes())
+            return pl.DataFrame(
+                batch.probabilities(), model.classes.probability_names, orient="row"
+            ).to_struct()
+        if isinstance(model.task, Regression):
+            return pl.Series(batch.numbers())
+        return model.classes.values.gather(batch.classes())
 
 
 def compiled_expression(predictor: Predictor, proba: bool, n_jobs: int | None) -> pl.Expr:
@@ -45,6 +50,10 @@ def compiled_expression(predictor: Predictor, proba: bool, n_jobs: int | None) -
         return native_expression(model, proba)
     function = _BatchPredictor(model, proba, n_jobs)
     function.predictor = predictor
-    dtype = pl.Struct(dict.fromkeys(model.probability_names, pl.Float64)) if proba else model.classes.dtype
+    dtype: pl.DataType
+    if proba:
+        dtype = pl.Struct(dict.fromkeys(model.classes.probability_names, pl.Float64))
+    else:
+        dtype = pl.Float64() if isinstance(model.task, Regression) else model.classes.values.dtype
     columns = [column_named(attribute.name) for attribute in model.tested_attributes]
     return pl.map_batches(columns, function, dtype, is_elementwise=True).alias("prediction")

@@ -11,8 +11,7 @@ import numpy as np
 import polars as pl
 
 from c45_kernels.layout import LEAF, MULTIWAY
-from c45_polars.export.expression.steps import Steps, number, total
-from c45_polars.export.expression.values import Values, field_of
+from c45_polars.export.expression.values import Steps, Values, field_of, number, total
 from c45_polars.model.regions import Span, branch_regions, empty_region
 from c45_polars.model.tree import Tree
 
@@ -22,7 +21,7 @@ _LEAST_LOOKED_UP = 4  # leaves, from which a table is quicker than a test for ea
 
 @dataclass(frozen=True)
 class _Answer:
-    """One class's probability at a node: a constant, plus what depends on the row."""
+    """One output's value at a node: a constant, plus what depends on the row."""
 
     constant: float
     varying: pl.Expr | None = None
@@ -107,8 +106,8 @@ def _name_answers(writers: list[_TreeWriter], steps: Steps) -> None:
         answers[place] = _Answer(answers[place].constant, name)
 
 
-def tree_probabilities(values: Values, trees: list[Tree], classes: int, steps: Steps) -> list[list[pl.Expr]]:
-    """For each tree, the probabilities of the first `classes` classes. It is written from the leaves up."""
+def tree_values(values: Values, trees: list[Tree], classes: int, steps: Steps) -> list[list[pl.Expr]]:
+    """For each tree, its values for the first `classes` outputs. It is written from the leaves up."""
     writers = [_TreeWriter(values, tree, classes) for tree in trees]
     for height in range(1, max(writer.heights[0] for writer in writers) + 1):
         for writer in writers:

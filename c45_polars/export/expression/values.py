@@ -1,6 +1,7 @@
-"""A row's values, and the tests on them, as native expressions."""
+"""A row's values, the tests on them, and arithmetic in named steps, as native expressions."""
 
 import math
+from collections.abc import Sequence
 
 import polars as pl
 
@@ -11,6 +12,36 @@ from c45_polars.export.unknowns import known_forms, null_forms
 from c45_polars.model.model import Model
 from c45_polars.model.regions import Region, Span
 from c45_polars.model.words import threshold_value
+
+
+def number(value: float) -> pl.Expr:
+    return pl.lit(float(value), pl.Float64)
+
+
+def total(parts: Sequence[pl.Expr]) -> pl.Expr:
+    """Added in halves, so that a long sum does not nest deeply."""
+    if len(parts) <= 1:
+        return parts[0] if parts else number(0)
+    half = len(parts) // 2
+    return total(parts[:half]) + total(parts[half:])
+
+
+class Steps:
+    """The results are fields of a struct."""
+
+    def __init__(self, row: pl.Expr) -> None:
+        self._row, self._fields = row, 0
+
+    def add(self, values: Sequence[pl.Expr]) -> list[pl.Expr]:
+        """Returns what refers to these values in later steps."""
+        names = [f"s{self._fields + place}" for place in range(len(values))]
+        self._fields += len(values)
+        if values:
+            self._row = self._row.struct.with_fields(map(pl.Expr.alias, values, names))
+        return [pl.field(name) for name in names]
+
+    def last(self, value: pl.Expr, name: str) -> pl.Expr:
+        return self._row.struct.with_fields(value.alias(name)).struct.field(name)
 
 
 def column_named(name: str) -> pl.Expr:

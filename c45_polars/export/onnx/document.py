@@ -2,19 +2,23 @@
 
 from collections.abc import Callable
 from functools import partial, reduce
+from typing import assert_never
 
 import numpy as np
 import polars as pl
-from onnx import ModelProto, helper
+from onnx import ModelProto, ValueInfoProto, helper
 
 from c45_kernels.layout import TIE, Array
 from c45_polars.export.onnx import inputs
 from c45_polars.export.onnx.graph import DOUBLE, INT32, ML_DOMAIN, Graph, Tensor
 from c45_polars.export.onnx.routes import routes_of
-from c45_polars.export.onnx.rules import card_shares, cells_per_row, rule_shares
+from c45_polars.export.onnx.rules import card_totals, cells_per_row, rule_shares
 from c45_polars.export.onnx.trees import tree_sums
+from c45_polars.model.combination import Combination, Link
 from c45_polars.model.model import Member, Model
 from c45_polars.model.rules import RuleSet
+from c45_polars.model.scorecard import Scorecard
+from c45_polars.model.task import Classification, Regression
 from c45_polars.model.tree import Tree
 
 PREDICTION, PROBABILITIES = "prediction", "probabilities"
@@ -44,12 +48,13 @@ def _check(model: Model, names: list[str]) -> None:
             )
         if not name:
             raise ValueError("ONNX cannot express a column with an empty name: rename it")
-    size = sum(_member_bytes(member, len(model.labels)) for member in model.members)
-    size += 0 if model.costs is None else model.costs.nbytes
+    size = sum(_member_bytes(member, model.answer_width) for member in model.members)
+    if isinstance(model.task, Classification) and model.task.costs is not None:
+        size += model.task.costs.nbytes
     if size > _MOST_BYTES:
         parts = sum(len(member.weight) for member in model.members)
         raise ValueError(
-            f"{parts:,} nodes or rules with {len(model.labels):,} classes need about {size / 1e6:,.0f} MB, "
+            f"{parts:,} nodes or rules with {model.answer_width:,} classes need about {size / 1e6:,.0f} MB, "
             f"and the limit for ONNX is {_MOST_BYTES / 1e6:,.0f} MB"
         )
 
@@ -62,7 +67,7 @@ def _unused_prefix(names: list[str]) -> str:
 
 
 def _visits_at_a_time(model: Model) -> int:
-    return max(1, min(_MOST_VISITS, _BLOCK_CELLS // len(model.labels)))
+    return max(1, min(_MOST_VISITS, _BLOCK_CELLS // model.answer_width))
 
 
 def _block_rows(model: Model) -> int:
@@ -75,16 +80,47 @@ def _block_rows(model: Model) -> int:
     return max(1, rows)
 
 
-def _block_shares(model: Model, graph: Graph, block: Tensor) -> Tensor:
-    """double [rows, classes], in the order of `model.classes`."""
+def _sums(model: Model, graph: Graph, block: Tensor) -> Tensor:
+    """double [rows, outputs]: of the members' values."""
     comparable = inputs.comparables(model)
-    if model.card is not None:
-        return card_shares(graph, model.card, comparable, block)
-    sums = [rule_shares(graph, own, comparable, block) for own in model.members if isinstance(own, RuleSet)]
-    if trees := [member for member in model.members if isinstance(member, Tree)]:
-        routes = routes_of(trees, comparable, max((a.category_count for a in model.attributes), default=0))
-        sums.append(tree_sums(graph, routes, block, _visits_at_a_time(model)))
-    return graph.op("Div", reduce(partial(graph.op, "Add"), sums), float(len(model.members)))
+    match first := model.members[0]:
+        case Tree():
+            most_categories = max((a.category_count for a in model.attributes), default=0)
+            routes = routes_of(model.trees, comparable, most_categories)
+            return tree_sums(graph, routes, block, _visits_at_a_time(model))
+        case RuleSet():
+            rule_sets = [member for member in model.members if isinstance(member, RuleSet)]
+            parts = [rule_shares(graph, rules, comparable, block) for rules in rule_sets]
+            return reduce(partial(graph.op, "Add"), parts)
+        case Scorecard():
+            return card_totals(graph, first, comparable, block)
+        case _:
+            assert_never(first)
+
+
+def _softmax(graph: Graph, totals: Tensor) -> Tensor:
+    odds = graph.op("Exp", graph.op("Sub", totals, graph.op("ReduceMax", totals, [1])))
+    return graph.op("Div", odds, graph.op("ReduceSum", odds, [1]))
+
+
+def _answers(graph: Graph, combination: Combination, sums: Tensor) -> Tensor:
+    """As `Combination.answers`."""
+    totals = graph.op("Add", graph.op("Div", sums, float(combination.divisor)), combination.base)
+    match combination.link:
+        case Link.IDENTITY:
+            return totals
+        case Link.LOG:
+            return graph.op("Exp", totals)
+        case Link.LOGIT:  # the other class's log odds are 0
+            return _softmax(graph, graph.op("Mul", totals, np.eye(2)[combination.event]))
+        case Link.SOFTMAX:
+            return _softmax(graph, totals)
+        case _:
+            assert_never(combination.link)
+
+
+def _block_answers(model: Model, graph: Graph, block: Tensor) -> Tensor:
+    return _answers(graph, model.combination, _sums(model, graph, block))
 
 
 def _in_blocks(
@@ -108,14 +144,17 @@ def _in_blocks(
 
 
 def _chosen(graph: Graph, model: Model, shares: Tensor) -> Tensor:
-    """As `Model.choose`."""
+    """As `Classification.choose`."""
     scores = shares
-    if model.cutoff is not None:
+    if model.classes.cutoff is not None:
         scores = graph.op(
-            "Where", np.arange(2) == model.cutoff.label, shares, float(model.cutoff.rival_score)
+            "Where",
+            np.arange(2) == model.classes.cutoff.label,
+            shares,
+            float(model.classes.cutoff.rival_score),
         )
-    elif model.costs is not None:
-        scores = graph.op("MatMul", shares, -model.scaled_costs)
+    elif model.classes.costs is not None:
+        scores = graph.op("MatMul", shares, -model.classes.scaled_costs)
     ties = graph.op("GreaterOrEqual", scores, graph.op("Sub", graph.op("ReduceMax", scores, [1]), TIE))
     return graph.op("ArgMax", graph.op("Cast", ties, to=INT32), axis=1, keepdims=0)
 
@@ -131,22 +170,34 @@ def _labels(classes: pl.Series) -> Array:
     return np.array([str(label) for label in classes], object)
 
 
+def _outputs(graph: Graph, model: Model, answers: Tensor) -> list[ValueInfoProto]:
+    match task := model.task:
+        case Regression():
+            graph.op("Reshape", answers, [-1], output=PREDICTION)
+            return [helper.make_tensor_value_info(PREDICTION, DOUBLE, [inputs.ROWS])]
+        case Classification():
+            labels, columns = _labels(task.values), ", ".join(task.probability_names)
+            graph.op("Gather", labels, _chosen(graph, model, answers), output=PREDICTION)
+            graph.op("Gather", answers, task.sorted_order.astype(np.int64), axis=1, output=PROBABILITIES)
+            label_type = helper.np_dtype_to_tensor_dtype(labels.dtype)
+            return [
+                helper.make_tensor_value_info(PREDICTION, label_type, [inputs.ROWS]),
+                helper.make_tensor_value_info(PROBABILITIES, DOUBLE, [inputs.ROWS, len(labels)], columns),
+            ]
+        case _:
+            assert_never(task)
+
+
 def document(model: Model) -> ModelProto:
-    attributes, labels = inputs.input_attributes(model), _labels(model.classes)
+    attributes = inputs.input_attributes(model)
     names = [attribute.name for attribute in attributes]
     _check(model, names)
     graph = Graph(_unused_prefix(names))
     values = inputs.values(graph, model)
-    shares = _in_blocks(graph, values, _block_rows(model), len(labels), partial(_block_shares, model))
-    graph.op("Gather", labels, _chosen(graph, model, shares), output=PREDICTION)
-    graph.op("Gather", shares, model.sorted_order.astype(np.int64), axis=1, output=PROBABILITIES)
-
-    label_type = helper.np_dtype_to_tensor_dtype(labels.dtype)
-    columns = ", ".join(model.probability_names)
-    outputs = [
-        helper.make_tensor_value_info(PREDICTION, label_type, [inputs.ROWS]),
-        helper.make_tensor_value_info(PROBABILITIES, DOUBLE, [inputs.ROWS, len(labels)], columns),
-    ]
+    answers = _in_blocks(
+        graph, values, _block_rows(model), model.answer_width, partial(_block_answers, model)
+    )
+    outputs = _outputs(graph, model, answers)
     declared = [inputs.declared(attribute) for attribute in attributes]
     return helper.make_model(
         helper.make_graph(graph.nodes, "c45", declared, outputs, graph.constants),

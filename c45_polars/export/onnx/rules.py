@@ -11,7 +11,7 @@ from c45_polars.export.onnx.graph import DOUBLE, INT32, Graph, Tensor
 from c45_polars.model.condition import Condition, Op
 from c45_polars.model.routers import Comparable
 from c45_polars.model.rules import RuleSet
-from c45_polars.model.scorecard import POINTS_TO_DOUBLE, Scorecard
+from c45_polars.model.scorecard import Scorecard
 
 _EVERYTHING = (-math.inf, math.inf)
 _NOTHING = (math.inf, -math.inf)
@@ -102,9 +102,6 @@ def rule_shares(graph: Graph, rules: RuleSet, comparable: Mapping[int, Comparabl
     return graph.op("Where", graph.op("Greater", total, 0.0), graph.op("Div", weighted, total), outputs[-1])
 
 
-def card_shares(graph: Graph, card: Scorecard, comparable: Mapping[int, Comparable], block: Tensor) -> Tensor:
-    """double [rows, classes]."""
-    totals = _summed(graph, _met(graph, card, comparable, block), card.points)
-    behind = graph.op("Sub", totals, graph.op("ReduceMax", totals, [1]))
-    odds = graph.op("Pow", 2.0, graph.op("Div", behind, float(POINTS_TO_DOUBLE)))
-    return graph.op("Div", odds, graph.op("ReduceSum", odds, [1]))
+def card_totals(graph: Graph, card: Scorecard, comparable: Mapping[int, Comparable], block: Tensor) -> Tensor:
+    """double [rows, outputs]."""
+    return _summed(graph, _met(graph, card, comparable, block), card.points)

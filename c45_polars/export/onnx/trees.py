@@ -71,7 +71,7 @@ def _turn(
 
 
 def tree_sums(graph: Graph, routes: Routes, block: Tensor, at_a_time: int) -> Tensor:
-    """double [rows, classes]: the sum of the trees' probabilities."""
+    """double [rows, outputs]: the sum of the trees' values."""
     rows = graph.length(block, axis=1)
     every_pair = graph.join(graph.tensor([len(routes.roots)]), rows)
     numbers = graph.op("Cast", graph.op("Range", 0, graph.scalar(rows), 1), to=INT32)

@@ -15,17 +15,17 @@ Shares = dict[int, Array]  # one member's probabilities, by the consecutive numb
 class Answer:
     """Expressions on the last step."""
 
-    probabilities: list[str]  # for each of the model's classes, in its order
+    values: list[str]  # for each of the model's classes, in its order; or the one number
     rule: str | None = None
     may_be_null: bool = False
 
 
 def class_columns(steps: Steps, stem: str) -> list[str]:
     """A name for each class, with the label in it if all are plain words."""
-    labels = [str(label).lower() for label in steps.model.labels]
+    labels = [str(label).lower() for label in steps.model.classes.labels]
     plain = all(label.isascii() and label.isalnum() and len(label) <= 30 for label in labels)
     if not plain or len(set(labels)) < len(labels):
-        labels = [str(place + 1) for place in steps.model.sorted_order.argsort()]
+        labels = [str(place + 1) for place in steps.model.classes.sorted_order.argsort()]
     return [f"{stem}_{label}" for label in labels]
 
 
@@ -33,7 +33,7 @@ def write_shares(steps: Steps, what: str, shares: list[Shares]) -> None:
     """The table of all the members' shares, unless the query has it already."""
     if steps.has(SHARES):
         return
-    names, order = class_columns(steps, "p"), steps.model.sorted_order
+    names, order = class_columns(steps, "p"), steps.model.classes.sorted_order
     rows = [
         [str(number), *map(steps.dialect.double, own[order].tolist())]
         for member in shares
@@ -59,7 +59,9 @@ def _from_lists(steps: Steps, what: str, numbers: list[str], shares: list[Shares
             for number, own in zip(numbers, shares, strict=True)
         ]
         items[name] = enclosed("(", stacked(terms, "+"), f") / {len(numbers)}")
-    comment = f"The mean over the {steps.model.member_word}s. Each list has a probability for each {what}."
+    comment = (
+        f"The mean over the {steps.model.training.member_word}s. Each list has a probability for each {what}."
+    )
     return steps.add("c45_found", comment, items)
 
 
@@ -77,7 +79,7 @@ def _from_table(steps: Steps, what: str, numbers: list[str]) -> list[str]:
         stem = "c45_p" if is_last else f"c45_sum{max(own)}"
         comment = f"Each row gets the probabilities of its {what}."
         if len(numbers) > 1:
-            members = f"{steps.model.member_word}s"
+            members = f"{steps.model.training.member_word}s"
             comment = (
                 f"The mean over the {members}."
                 if is_last

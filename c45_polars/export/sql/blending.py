@@ -90,7 +90,7 @@ def _code(column: Column) -> Lines:
 
 def _unknown_rows(steps: Steps, answer: Answer) -> None:
     columns = list(steps.columns.values())
-    source, lacks, which = steps.last, f"{answer.probabilities[0]} IS NULL", "reached no leaf"
+    source, lacks, which = steps.last, f"{answer.values[0]} IS NULL", "reached no leaf"
     if steps.dialect.rereads_steps and len(steps.model.members) > 1:
         # So the trees are parsed once, not four times. Some tree nearly always needs the missing value.
         source, which = VALUES, "lack a value"
@@ -229,14 +229,14 @@ def _filled_in(steps: Steps, answer: Answer, blends: list[str]) -> Answer:
     finals = class_columns(steps, "c45_final")
     pairs = {
         final: (f"s.{own}", f"b.{blend}")
-        for final, own, blend in zip(finals, answer.probabilities, blends, strict=True)
+        for final, own, blend in zip(finals, answer.values, blends, strict=True)
     }
     if answer.rule is not None:
         pairs["c45_rule"] = answer.rule, "b.c45_heaviest"
     same = [lines(steps.dialect.same(f"b.{own.name}", f"s.{own.name}")) for own in steps.columns.values()]
     matches, comment = indented(stacked(same, "AND")), "A row that reached no leaf gets its blend."
     if steps.dialect.keeps_order:  # the rows are sorted again anyway, so the others can pass the join by
-        found = f"s.{answer.probabilities[0]}"
+        found = f"s.{answer.values[0]}"
         parts = [
             Line("SELECT s.*,"),
             *selected({name: lines(own) for name, (own, _) in pairs.items()}),

@@ -1,15 +1,21 @@
 """The whole query: its limits, its heading and its result."""
 
+from typing import assert_never
+
 from c45_polars.export.sql.answers import Answer
+from c45_polars.export.sql.cards import card_answer
 from c45_polars.export.sql.decision import decision
 from c45_polars.export.sql.dialects import DIALECTS
 from c45_polars.export.sql.dialects.base import Dialect
 from c45_polars.export.sql.layout import Lines, lines
-from c45_polars.export.sql.rules import card_answer, rules_answer
-from c45_polars.export.sql.steps import Steps
+from c45_polars.export.sql.rules import rules_answer
+from c45_polars.export.sql.steps import Items, Steps
+from c45_polars.export.sql.sums import sum_answer
 from c45_polars.export.sql.trees import tree_answer
 from c45_polars.model.model import Model
 from c45_polars.model.rules import RuleSet
+from c45_polars.model.scorecard import Scorecard
+from c45_polars.model.task import Classification, Regression
 from c45_polars.model.tree import Tree
 from c45_polars.model.words import listed, plain, value_text
 
@@ -18,16 +24,19 @@ MOST_TERMS = 200_000  # leaves or rules, times classes
 
 
 def _check(model: Model, dialect: Dialect) -> None:
-    classes = len(model.labels)
+    classes = model.answer_width
     limits = [
         (classes, MOST_CLASSES, "classes"),
-        (model.size * classes, MOST_TERMS, "leaves or rules times classes"),
+        (model.size * classes, MOST_TERMS, "leaves or rules times classes")
+        if model.averages or model.card
+        else (model.size, MOST_TERMS, "leaves"),
         (len(model.tested), dialect.most_columns, "tested columns"),
     ]
     for count, limit, what in limits:
         if count > limit:
             raise ValueError(f"the model has {count:,} {what}, and the limit for {dialect.name} is {limit:,}")
-    for names in (model.probability_names, [attribute.name for attribute in model.tested_attributes]):
+    outputs = model.task.probability_names if isinstance(model.task, Classification) else []
+    for names in (outputs, [attribute.name for attribute in model.tested_attributes]):
         seen: dict[bytes, str] = {}
         for name in names:
             if (other := seen.setdefault(dialect.folded(name), name)) != name:
@@ -59,15 +68,18 @@ def _kind(model: Model) -> str:
         kind, parts = "scorecard", "rule" if model.size == 1 else "rules"
         if isinstance(first, RuleSet):
             kind = "rule list" if first.ordered else "rule set"
-    return f"{f'A {kind}' if count == 1 else f'The mean of {count} {kind}s'} with {model.size:,} {parts}"
+    how = "mean" if model.averages else "sum"
+    return f"{f'A {kind}' if count == 1 else f'The {how} of {count} {kind}s'} with {model.size:,} {parts}"
 
 
 def _heading(steps: Steps, answer: Answer) -> Lines:
     model = steps.model
-    labels = listed([value_text(model.labels[c]) for c in model.sorted_order])
-    cases = model.unweighted().class_weights.sum()
+    target, cases = plain(model.task.target), model.members[0].weight.max()
+    if isinstance(classes := model.unweighted().task, Classification):
+        target += f" ({listed([value_text(classes.labels[c]) for c in classes.sorted_order])})"
+        cases = classes.weights.sum()
     sentences = [
-        f"{_kind(model)}, which predicts {plain(model.target)} ({labels}).",
+        f"{_kind(model)}, which predicts {target}.",
         f"It learned from {cases:,.0f} cases and tests {len(model.tested)} of {len(model.inputs)} columns.",
         f"Written by c45-polars for {steps.dialect.name}.",
     ]
@@ -78,11 +90,30 @@ def _heading(steps: Steps, answer: Answer) -> Lines:
 
 def _answer(steps: Steps, blend: bool, rule: bool) -> Answer:
     model = steps.model
-    if model.card is not None:
-        return card_answer(steps, model.card)
-    if trees := [member for member in model.members if isinstance(member, Tree)]:
-        return tree_answer(steps, trees, blend, rule)
-    return rules_answer(steps, [member for member in model.members if isinstance(member, RuleSet)], rule)
+    match first := model.members[0]:
+        case Tree():
+            return tree_answer(steps, model.trees, blend, rule) if model.averages else sum_answer(steps)
+        case RuleSet():
+            return rules_answer(steps, [own for own in model.members if isinstance(own, RuleSet)], rule)
+        case Scorecard():
+            return card_answer(steps, first)
+        case _:
+            assert_never(first)
+
+
+def _outputs(steps: Steps, answer: Answer) -> tuple[str, Items]:
+    """What the result is, in words and as columns."""
+    match task := steps.model.task:
+        case Regression():
+            return "The result.", {"prediction": lines(f"s.{answer.values[0]}")}
+        case Classification():
+            how, prediction = decision(steps, answer)
+            outputs = {"prediction": prediction}
+            for c, name in zip(task.sorted_order, task.probability_names, strict=True):
+                outputs[steps.dialect.identifier(name)] = lines(f"s.{answer.values[c]}")
+            return f"The result. {how}", outputs
+        case _:
+            assert_never(task)
 
 
 def sql(model: Model, table: str, dialect_name: str, unknowns: str = "blend", rule: bool = False) -> str:
@@ -91,13 +122,10 @@ def sql(model: Model, table: str, dialect_name: str, unknowns: str = "blend", ru
     _check(model, dialect)
     steps = Steps(model, dialect, table)
     answer = _answer(steps, unknowns == "blend", rule)
-    how, prediction = decision(steps, answer)
-    outputs = {"prediction": prediction}
-    for c, name in zip(model.sorted_order, model.probability_names, strict=True):
-        outputs[dialect.identifier(name)] = lines(f"s.{answer.probabilities[c]}")
+    comment, outputs = _outputs(steps, answer)
     if answer.rule is not None:
         outputs[dialect.identifier("rule")] = lines(answer.rule)
-    query = steps.query(_heading(steps, answer), f"The result. {how}", outputs)
+    query = steps.query(_heading(steps, answer), comment, outputs)
     if (size := len(query.encode())) > dialect.most_bytes:
         raise ValueError(
             f"the query has {size:,} bytes, and the limit for {dialect.name} is {dialect.most_bytes:,}"

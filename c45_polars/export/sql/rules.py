@@ -1,35 +1,33 @@
-"""Rule sets and scorecards, with a line for each rule."""
+"""Rule sets, with a line for each rule."""
 
 from collections.abc import Sequence
 
 from c45_polars.export.sql.answers import Answer, Shares, class_columns, looked_up
 from c45_polars.export.sql.branches import offsets
-from c45_polars.export.sql.layout import Line, Lines, chained, enclosed, indented, lines, stacked
+from c45_polars.export.sql.layout import Line, Lines, enclosed, indented, lines, stacked
 from c45_polars.export.sql.steps import Items, Steps
 from c45_polars.model.condition import Condition
 from c45_polars.model.regions import rule_region
 from c45_polars.model.rules import RuleSet
-from c45_polars.model.scorecard import POINTS_TO_DOUBLE, Scorecard
 from c45_polars.model.words import value_text
 
-_MOST_POINTS = 200 * POINTS_TO_DOUBLE  # longer odds make no difference, and PostgreSQL refuses to underflow
 _SPARE_COLUMNS = 400  # for the steps after the rules, with the most classes that are allowed
 
 
 def _verdicts(steps: Steps, rules: RuleSet) -> list[str]:
     """For each rule, and then the default."""
     labels, confidences = steps.model.verdicts(rules)
-    names = [value_text(steps.model.labels[label]) for label in labels]
+    names = [value_text(steps.model.classes.labels[label]) for label in labels]
     pairs = zip(names[:-1], confidences, strict=False)
     return [*(f"{name}, confidence {confidence:.1%}" for name, confidence in pairs), f"default: {names[-1]}"]
 
 
-def _if_met(steps: Steps, rule: Sequence[Condition], value: int, remark: str = "") -> Line:
+def if_met(steps: Steps, rule: Sequence[Condition], value: int, remark: str = "") -> Line:
     region = rule_region(rule)
     return Line(f"CASE WHEN {steps.holds(region)} THEN {value} ELSE 0 END", steps.remark(region, remark))
 
 
-def _flags(steps: Steps, rules: dict[str, Line]) -> dict[str, str]:
+def rule_flags(steps: Steps, rules: dict[str, Line]) -> dict[str, str]:
     """For each rule, what is 1 where it is met: a column, unless the engine cannot have so many."""
     if not rules or len(rules) > steps.room - _SPARE_COLUMNS:
         return {name: line.code for name, line in rules.items()}
@@ -98,8 +96,8 @@ def _voting(steps: Steps, members: list[RuleSet], rule: bool) -> Answer:
         stem = "c45_rule" if len(members) == 1 else f"c45_trial{trial}_rule"
         names.append([f"{stem}{place + 1}" for place in range(rules.size)])
         for name, own, verdict in zip(names[-1], rules.conditions, _verdicts(steps, rules), strict=False):
-            written[name] = _if_met(steps, own, 1, verdict)
-    flags = _flags(steps, written)
+            written[name] = if_met(steps, own, 1, verdict)
+    flags = rule_flags(steps, written)
     own_flags = [[flags[name] for name in own] for own in names]
     voted = [_voted(steps, rules, own) for rules, own in zip(members, own_flags, strict=True)]
     means = [stacked(parts, "+") for parts in zip(*voted, strict=True)]
@@ -120,54 +118,3 @@ def _voting(steps: Steps, members: list[RuleSet], rule: bool) -> Answer:
 
 def rules_answer(steps: Steps, members: list[RuleSet], rule: bool) -> Answer:
     return _ordered(steps, members, rule) if members[0].ordered else _voting(steps, members, rule)
-
-
-def _odds(steps: Steps, points: str) -> str:
-    double = steps.dialect.double
-    return (
-        double(1.0)
-        if points == "0"
-        else f"POWER({double(2.0)}, {points} / {double(float(POINTS_TO_DOUBLE))})"
-    )
-
-
-def _points_of_one(steps: Steps, card: Scorecard) -> list[str]:
-    """With two classes. The other's points are 0."""
-    interest = steps.model.class_of_interest
-    *points, base = card.points[:, interest].tolist()
-    terms = [
-        [_if_met(steps, own, points[place], f"rule {place + 1}")] for place, own in enumerate(card.conditions)
-    ]
-    comment = f"The scorecard: points for {value_text(steps.model.labels[interest])}."
-    steps.add("c45_card", comment, {"c45_points": stacked([[Line(str(base), "base")], *terms], "+")})
-    return ["c45_points" if c == interest else "0" for c in range(2)]
-
-
-def _points_of_each(steps: Steps, card: Scorecard) -> list[str]:
-    labels, written = [value_text(label) for label in steps.model.labels], {}
-    for place, own in enumerate(card.conditions):
-        gains = [f"{points:+d} {labels[c]}" for c, points in enumerate(card.points[place].tolist()) if points]
-        written[f"c45_rule{place + 1}"] = _if_met(steps, own, 1, ", ".join(gains))
-    flags, items = _flags(steps, written).values(), {}
-    for name, (*points, base) in zip(class_columns(steps, "c45_points"), card.points.T.tolist(), strict=True):
-        terms = [lines(f"{flag} * {own}") for flag, own in zip(flags, points, strict=True) if own]
-        items[name] = stacked([[Line(str(base), "base")], *terms], "+")
-    return steps.add("c45_card", "The scorecard: each class's points.", items)
-
-
-def card_answer(steps: Steps, card: Scorecard) -> Answer:
-    classes = len(steps.model.labels)
-    if classes == 1:
-        certain = {"c45_p": lines(steps.dialect.double(1.0))}
-        return Answer(steps.add("c45_card", "There is only one class.", certain))
-    totals = _points_of_one(steps, card) if classes == 2 else _points_of_each(steps, card)
-    comment = f"Every {POINTS_TO_DOUBLE} points double a class's odds."
-    if abs(card.points).sum(axis=0).max() > _MOST_POINTS:
-        highest = steps.dialect.highest(totals)
-        totals = [steps.dialect.highest([f"{own} - {highest}", str(-_MOST_POINTS)]) for own in totals]
-        comment += " They are counted from the highest, and within a bound, so that no number overflows."
-    odds = [lines(_odds(steps, own)) for own in totals]
-    names = steps.add("c45_odds", comment, dict(zip(class_columns(steps, "c45_odds"), odds, strict=True)))
-    shares = [lines(f"{name} / ({chained(names, '+')})") for name in names]
-    items = dict(zip(class_columns(steps, "c45_p"), shares, strict=True))
-    return Answer(steps.add("c45_scaled", "The probabilities are in proportion to the odds.", items))

@@ -23,7 +23,7 @@ class _Writer:
 
     def _verdict(self, leaf: int) -> str:
         node = self.numbered.leaves[leaf]
-        label, weight = value_text(self.steps.model.labels[self._labels[node]]), self._weight[node]
+        label, weight = value_text(self.steps.model.classes.labels[self._labels[node]]), self._weight[node]
         if leaf > self.numbered.last_leaf:
             return f"{label} (no cases: as all those at this test){self._chance(node)}"
         return f"{label} {cases_text(weight, weight - self._right[node])}{self._chance(node)}"
@@ -31,10 +31,10 @@ class _Writer:
     def _chance(self, node: int) -> str:
         """With two classes, the probability that the leaf gives the rarer."""
         model = self.steps.model
-        if len(model.labels) != 2:
+        if len(model.classes) != 2:
             return ""
-        chance = self._shares[node, model.class_of_interest]
-        return f", p_{value_text(model.labels[model.class_of_interest])} {chance:.3g}"
+        chance = self._shares[node, model.classes.of_interest]
+        return f", p_{value_text(model.classes.labels[model.classes.of_interest])} {chance:.3g}"
 
     def _branches(self, test: int, depth: int) -> Lines:
         found, indent = [], "  " * depth
@@ -74,7 +74,7 @@ def _leaf_columns(steps: Steps, trees: list[NumberedTree]) -> list[str]:
         "c45_leaf" if alone else f"c45_leaf{trial + 1}": _Writer(steps, tree, shown[trial])
         for trial, tree in enumerate(trees)
     }
-    place = "number" if steps.model.forest else "trial"
+    place = "number" if steps.model.training.ensemble else steps.model.training.member_word
     comment = (
         "The tree gives" if alone else f"Each tree gives, counting from {trees[0].offset} times its {place},"
     )

@@ -9,9 +9,8 @@ from c45_kernels.tree.buffers import Cases
 from c45_polars.learn.applying import Visits
 from c45_polars.learn.ensemble.calibration import calibrated, recounted
 from c45_polars.learn.holdout import member_seed
-from c45_polars.learn.members import learn_member
+from c45_polars.learn.members import MemberKind, learn_member
 from c45_polars.learn.prepared import PreparedTable
-from c45_polars.learn.presets import Recipe
 from c45_polars.learn.tree.specification import TreeSpec
 from c45_polars.learn.workers import Workers
 from c45_polars.model.model import TreeOrRules
@@ -56,20 +55,29 @@ def _why_useless(leaves: int, error: float, classes: int) -> str | None:
 
 
 def boost(
-    table: PreparedTable, recipe: Recipe, cases: Cases, given: Cases, seed: int, workers: Workers
+    table: PreparedTable,
+    spec: TreeSpec,
+    kind: MemberKind,
+    trials: int,
+    cases: Cases,
+    seed: int,
+    random_state: int | None,
+    workers: Workers,
 ) -> tuple[list[TreeOrRules], str | None]:
     """The members, and why there are fewer than asked for, if so.
 
-    The first trial learns from `cases`. The probabilities are true for the weights `given`.
+    The first trial learns from `cases`. The probabilities are true for the table's own weights.
     """
     labels, weights, total = table.labels[cases.rows], cases.weights, cases.weights.sum()
     members: list[TreeOrRules] = []
     coded: list[TreeOrRules] = []
     own_class = np.zeros(len(labels))  # the members' summed probabilities for each case's class
-    stopped = None
-    for trial in range(1, recipe.trials + 1):
-        workers.progress.prefix = f"Trial {trial} of {recipe.trials}: "
-        learned = learn_member(table, recipe, Cases(cases.rows, weights), member_seed(seed, trial), workers)
+    given, stopped = table.all_cases(), None
+    for trial in range(1, trials + 1):
+        workers.progress.prefix = f"Trial {trial} of {trials}: "
+        learned = learn_member(
+            table, spec, kind, Cases(cases.rows, weights), member_seed(seed, trial), random_state, workers
+        )
         visits = Visits(table, learned.coded, cases.rows, workers.team)
         wrong = first_highest(visits.probabilities(learned.coded.outputs)) != labels
         error = weights[wrong].sum() / total
@@ -83,13 +91,13 @@ def boost(
             break
         weights = _shifted(weights, cases.weights, wrong, error)
         if trial == 1:
-            recipe = replace(recipe, tree=_later_trees(recipe.tree, learned.draft.leaves, total))
+            spec = _later_trees(spec, learned.draft.leaves, total)
 
-    outputs = [coded[0].outputs]
+    outputs = [coded[0].shares]
     if len(coded) > 1:
         outputs = calibrated(table, coded, given, own_class / len(coded), workers.team)
     members = [
-        replace(member, counts=counted.counts, outputs=own)
+        replace(member, seen=counted.counts, outputs=own)
         for member, counted, own in zip(members, coded, outputs, strict=True)
     ]
-    return members, stopped if len(members) < recipe.trials else None
+    return members, stopped if len(members) < trials else None

@@ -10,7 +10,7 @@ from c45_polars.learn.applying import Visits
 from c45_polars.learn.prepared import PreparedTable
 from c45_polars.model.model import TreeOrRules
 from c45_polars.model.rules import RuleSet
-from c45_polars.model.weights import ClassWeights, Outputs
+from c45_polars.model.weights import ClassWeights, Shares
 from c45_polars.team import Team
 
 _BALANCING_STEPS = 12  # each removes about half of what is left of the bias
@@ -33,13 +33,13 @@ def recounted(member: TreeOrRules, visits: Visits, cases: Cases) -> TreeOrRules:
     """With the class weights of the cases as they were given, and their shares as its outputs."""
     at_leaves = visits.class_weights(cases.weights, shared=not isinstance(member, RuleSet))
     counts = ClassWeights.from_dense(_with_nodes_above(member, at_leaves))
-    return replace(member, counts=counts, outputs=Outputs(counts, member.outputs.smoothing))
+    return replace(member, seen=counts, outputs=Shares(counts, member.shares.smoothing))
 
 
 def calibrated(
     table: PreparedTable, members: list[TreeOrRules], cases: Cases, own_class: Array, team: Team
-) -> list[Outputs]:
-    """Outputs for recounted `members`, whose mean gives each case `own_class` as its class's probability.
+) -> list[Shares]:
+    """Shares for recounted `members`, whose mean gives each case `own_class` as its class's probability.
 
     A mean of class shares is too timid, because every trial also answers for the cases that only the
     others can tell apart. So take one step of expectation maximisation: a leaf counts each case by how
@@ -51,7 +51,7 @@ def calibrated(
     for member in members:
         visits = Visits(table, member, cases.rows, team)
         credit = _with_nodes_above(member, member.outputs.dense() * visits.class_weights(surprise))
-        credits.append(Outputs(ClassWeights.from_dense(credit), member.outputs.smoothing))
+        credits.append(Shares(ClassWeights.from_dense(credit), member.shares.smoothing))
         reaching.append(visits.class_weights(cases.weights).sum(axis=1) / len(members))
 
     actual, factors = np.bincount(labels, cases.weights, table.class_count), np.ones(table.class_count)
@@ -62,7 +62,7 @@ def calibrated(
     return [own.scaled(factors) for own in credits]
 
 
-def _expected_cases(outputs: Outputs, reaching: Array) -> Array:
+def _expected_cases(outputs: Shares, reaching: Array) -> Array:
     """Of each class, if this much weight reaches each node."""
     own, scale = outputs.weights, reaching / outputs.totals
     counted = np.bincount(own.classes, own.weights * scale[own.rows], own.shape[1])

@@ -1,24 +1,29 @@
 """A random forest: trees that grow side by side, each from a bootstrap sample of one prepared table."""
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from numbers import Integral
+from typing import Self
 
 import numpy as np
 
+from c45_polars.data.examples import Examples, TableOptions
+from c45_polars.learn.classes import classification_of, reweighted
 from c45_polars.learn.ensemble.bootstrap import Bootstrap, LeftOut
 from c45_polars.learn.ensemble.out_of_bag import OutOfBag, Verdict
 from c45_polars.learn.ensemble.shrinking import shrunk
-from c45_polars.learn.holdout import member_seed
-from c45_polars.learn.prepared import PreparedTable
-from c45_polars.learn.presets import ForestSpec
+from c45_polars.learn.holdout import drawn_seed, member_seed
+from c45_polars.learn.learner import Learner, Parameters, by_name, model_of
+from c45_polars.learn.prepared import PreparedTable, prepared_from
 from c45_polars.learn.tree.draft import Draft
 from c45_polars.learn.tree.growing import grow_counted
 from c45_polars.learn.tree.setup import Setup, set_up
-from c45_polars.learn.tree.specification import TreeSpec
+from c45_polars.learn.tree.specification import C50_GROUPS, TreeSpec
 from c45_polars.learn.tree.thresholds import set_thresholds
 from c45_polars.learn.workers import Workers
+from c45_polars.model.combination import Combination
+from c45_polars.model.model import Model, Training
 from c45_polars.model.tree import Tree
 from c45_polars.parameters.choices import MaxFeatures
 
@@ -55,31 +60,60 @@ def _with_thresholds(setup: Setup, drafts: list[Draft]) -> list[Draft]:
     ]
 
 
-def grow_forest(
-    table: PreparedTable, spec: TreeSpec, forest: ForestSpec, seed: int, workers: Workers
+def _grow_forest(
+    table: PreparedTable, spec: TreeSpec, count: int, seed: int, workers: Workers
 ) -> tuple[list[Tree], Verdict]:
     """The trees, and what the cases that they left out say of them."""
-    spec = replace(
-        spec,
-        drawn=attributes_drawn(forest.max_features, len(table.data.attributes)),
-        min_cases=forest.min_cases or max(1.0, _LEAF_SHARE * math.sqrt(table.lowered.weight)),
-    )
     team, together = workers.team, set_up(table, spec, workers)
     alone, out_of_bag = replace(together, workers=Workers(team.each_alone())), OutOfBag(table, team)
-    bootstrap = Bootstrap(table.lowered.weights)
+    bootstrap = Bootstrap(table.weights)
 
     def grow(number: int) -> tuple[Draft, LeftOut]:
         grown = _grow_one(alone, bootstrap, member_seed(seed, number))
         workers.progress.advance(1)
         return grown
 
-    workers.progress.start(f"Growing {forest.trees:,} trees", forest.trees)
+    workers.progress.start(f"Growing {count:,} trees", count)
     trees: list[Tree] = []
     batch = max(_BATCH_CELLS // (len(table.labels) * table.class_count), _TREES_PER_THREAD * team.size)
-    for first in range(0, forest.trees, batch):
-        grown = team.map(grow, range(forest.trees)[first : first + batch])
+    for first in range(0, count, batch):
+        grown = team.map(grow, range(count)[first : first + batch])
         drafts = _with_thresholds(together, [draft for draft, _ in grown])
         out_of_bag.add(drafts, [left_out for _, left_out in grown])
         trees += team.map(lambda draft: draft.tree(np.zeros(table.class_count)), drafts)
     verdict = out_of_bag.verdict()
     return team.map(partial(shrunk, strength=verdict.strength), trees), verdict
+
+
+@dataclass(frozen=True, kw_only=True)
+class ForestLearner(Learner):
+    spec: TreeSpec
+    n_estimators: int
+    max_features: MaxFeatures
+    min_cases: float | None  # None: in keeping with the size of the table
+
+    @classmethod
+    def from_parameters(cls, parameters: Parameters) -> Self:
+        options = by_name(TableOptions, parameters, class_weights_last=True)
+        spec = by_name(
+            TreeSpec, parameters, pruning=None, collapse=False, most_groups=C50_GROUPS, charge_groupings=True
+        )
+        return by_name(cls, parameters, options=options, spec=spec)
+
+    def learn(self, examples: Examples) -> Model:
+        task, count = classification_of(examples, self.options), self.n_estimators
+        spec = replace(
+            self.spec,
+            drawn=attributes_drawn(self.max_features, len(examples.columns)),
+            min_cases=self.min_cases or max(1.0, _LEAF_SHARE * math.sqrt(examples.weight)),
+        )
+        with self.working(examples, count) as workers:
+            table = prepared_from(examples, workers.team, one_tree=False)
+            trees, verdict = _grow_forest(table, spec, count, drawn_seed(self.random_state), workers)
+        training = Training(
+            ensemble="forest", member_word="tree", oob_score=verdict.accuracy, importances=verdict.importances
+        )
+        members = reweighted(trees, examples.later_factors)
+        return model_of(
+            examples, table.attributes, task, members, Combination.mean(count, len(task)), training
+        )

@@ -30,11 +30,11 @@ class Voter:
     def __init__(self, table: PreparedTable, draft: Draft, left_out: LeftOut, strengths: Array) -> None:
         parent, rows = draft.nodes["parent"], left_out.rows
         first_children = 1 + np.cumsum(np.bincount(parent[1:] + 1, minlength=len(parent) + 1))
-        self._tree, self._codes = CodedTree(draft.nodes, first_children, draft.groupings), table.lowered.codes
+        self._tree, self._codes = CodedTree(draft.nodes, first_children, draft.groupings), table.codes
         self._answers = shrunk_shares(parent, draft.counts, strengths).reshape(len(parent), -1)
         self._judges = Judges(rows, left_out.shares, np.empty(len(rows), np.uint32))
 
-        counts, weights = np.zeros(draft.counts.shape), table.lowered.weights[rows] * left_out.shares
+        counts, weights = np.zeros(draft.counts.shape), table.weights[rows] * left_out.shares
         send_down(self._tree, self._codes, table.labels[rows], weights, self._judges, self._visits(), counts)
         self.agreements = np.zeros((len(self._codes), len(strengths)))
         add_agreements(draft.nodes, self._answers, counts, self.agreements)
@@ -56,7 +56,7 @@ class OutOfBag:
         self._strengths, rows = strengths_to_try(table.class_count), len(table.labels)
         self._votes = np.zeros((rows, len(self._strengths) * table.class_count))
         self._unjudged = np.ones(rows)  # the share of each row's cases that no tree has left out
-        self._agreements = np.zeros((len(table.lowered.codes), len(self._strengths)))
+        self._agreements = np.zeros((len(table.codes), len(self._strengths)))
         size = min(_BLOCK_ROWS, -(-rows // team.size))
         self._blocks = [range(start, start + size) for start in range(0, rows, size)]
 
@@ -86,7 +86,7 @@ class OutOfBag:
         """Under the strength with the least squared error."""
         votes = self._votes.reshape(len(self._votes), len(self._strengths), -1)
         trees, labels = np.einsum("rc->r", votes[:, 0]), self._table.labels
-        weights = self._table.lowered.weights * (1 - self._unjudged)
+        weights = self._table.weights * (1 - self._unjudged)
         if not weights.any():
             return Verdict(0.0, None, None)
         weights, scale = weights / weights.sum(), 1 / np.where(weights > 0, trees, 1)

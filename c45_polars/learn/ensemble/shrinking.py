@@ -6,7 +6,7 @@ import numpy as np
 
 from c45_kernels.layout import Array
 from c45_polars.model.tree import Tree
-from c45_polars.model.weights import ClassWeights, Outputs
+from c45_polars.model.weights import ClassWeights, Shares
 
 _STRENGTHS = (0.0, 4.0, 15.0, 50.0, 200.0)  # in cases
 _MOST_CLASSES = 32  # shrinking gives every node a share of every class, so it takes memory for each
@@ -36,4 +36,4 @@ def shrunk(tree: Tree, strength: float) -> Tree:
     if not strength:
         return tree
     answers = shrunk_shares(tree.parent, replace(tree.counts).dense(), np.array([strength]))[:, 0]
-    return replace(tree, outputs=Outputs(ClassWeights.from_dense(answers.clip(0)), tree.outputs.smoothing))
+    return replace(tree, outputs=Shares(ClassWeights.from_dense(answers.clip(0)), tree.shares.smoothing))

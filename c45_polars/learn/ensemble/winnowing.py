@@ -10,15 +10,17 @@ from c45_kernels.tree.buffers import Cases
 from c45_polars.learn.applying import training_probabilities
 from c45_polars.learn.holdout import stratified
 from c45_polars.learn.prepared import PreparedTable
-from c45_polars.learn.presets import Recipe
 from c45_polars.learn.tree.learning import learn_tree
+from c45_polars.learn.tree.specification import TreeSpec
 from c45_polars.learn.workers import Workers
 from c45_polars.model.tree import Tree
 
 _CLEAR = 1.5  # standard errors that make a difference clear
 
 
-def useful_columns(table: PreparedTable, recipe: Recipe, cases: Cases, seed: int, workers: Workers) -> Array:
+def useful_columns(
+    table: PreparedTable, spec: TreeSpec, cases: Cases, seed: int, random_state: int | None, workers: Workers
+) -> Array:
     """The columns to keep.
 
     A tree grown on each half is judged on the other, by the probability that it gives to wrong classes.
@@ -26,12 +28,12 @@ def useful_columns(table: PreparedTable, recipe: Recipe, cases: Cases, seed: int
     Attributes go together if trees regrown without them are clearly better, or are not clearly worse and
     hiding them did no clear harm either.
     """
-    columns = np.arange(len(table.lowered.attributes))
+    columns = np.arange(len(table.attributes))
     if len(cases.rows) < 2:
         return columns
-    fold = stratified(table.labels[cases.rows], 2, recipe.random_state)
+    fold = stratified(table.labels[cases.rows], 2, random_state)
     halves = [cases.only(fold == 0), cases.only(fold == 1)]
-    judges, spec = halves[::-1], replace(recipe.tree, global_pruning=False)
+    judges, spec = halves[::-1], replace(spec, global_pruning=False)
     weights = np.concatenate([judge.weights for judge in judges])
 
     def grow(on: PreparedTable) -> list[Tree]:

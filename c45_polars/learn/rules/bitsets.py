@@ -58,7 +58,7 @@ class Bitsets:
         self.totals = np.bincount(self.labels, self.weights, table.class_count)
         self.words = -(-len(order) // _WORD)
         self._columns = {_EVERY: self._padded(self.labels + 1), _CLASS: self._padded(self.labels + 1)}
-        self._columns |= {a: self._padded(table.lowered.codes[a, self.rows]) for a in tree.tests()}
+        self._columns |= {a: self._padded(table.codes[a, self.rows]) for a in tree.tests()}
 
     def _padded(self, codes: Array) -> Array:
         return np.concatenate([codes, np.full(self.words * _WORD - len(codes), NONE, np.int32)])
@@ -69,7 +69,7 @@ class Bitsets:
         if op == Op.IN and len(condition.codes) == 1:
             return condition.codes[0], condition.codes[0], no_mask
         if op in (Op.IN, Op.NOT_IN):
-            mask = np.full(self.table.lowered.value_counts[condition.attribute] + 2, op == Op.NOT_IN)
+            mask = np.full(self.table.value_counts[condition.attribute] + 2, op == Op.NOT_IN)
             mask[:2] = False
             mask[np.add(condition.codes, 1)] = op == Op.IN
             return 0, 0, mask

@@ -51,7 +51,7 @@ def _simplify_for_errors(
     bitsets: Bitsets, spec: TreeSpec, conditions: list[Condition], paths: Paths, labels: Array
 ) -> Array:
     """Shorten `paths` in place, as C4.5 does. Returns a RULE for each."""
-    workers, settings = bitsets.workers, settings_for(spec, bitsets.table.lowered)
+    workers, settings = bitsets.workers, settings_for(spec, bitsets.table)
     rules = np.zeros(len(paths), RULE)
     rules["length"] = list(map(len, paths))
     rules["base_rate"] = 1 - (bitsets.totals[labels] + 1) / (bitsets.totals.sum() + 2)
@@ -119,7 +119,7 @@ def _entropy(shares: Array) -> float:
 
 def _rule_bits(bitsets: Bitsets, draft: Draft, spec: TreeSpec, rules: list[tuple[Condition, ...]]) -> Array:
     """The bits that it takes to state each rule."""
-    table, total = bitsets.table.lowered, bitsets.totals.sum()
+    table, total = bitsets.table, bitsets.totals.sum()
 
     def value_bits(column: int) -> float:
         weights = np.bincount(table.codes[column, bitsets.rows], bitsets.weights)

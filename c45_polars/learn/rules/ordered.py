@@ -67,6 +67,6 @@ def learn_ordered_rules(bitsets: Bitsets, draft: Draft, spec: TreeSpec, random_s
         conditions=[candidates.conditions[rule] for rule in order],
         ordered=True,
         confidence=np.append(1 - candidates.rates[order], (counts[-1, default] + 1) / (counts[-1].sum() + 2)),
-        counts=counted,
+        seen=counted,
         outputs=outputs_for_labels(counted, np.zeros(len(bitsets.totals)), labels),
     )

@@ -70,6 +70,6 @@ def learn_voting_rules(bitsets: Bitsets, draft: Draft, spec: TreeSpec, smoothing
         conditions=[candidates.conditions[rule] for rule in chosen],
         ordered=False,
         confidence=np.append(confidence[chosen], (uncovered[default] + 1) / (uncovered.sum() + 2)),
-        counts=counted,
+        seen=counted,
         outputs=outputs_for_labels(counted, smoothing, np.append(candidates.labels[chosen], default)),
     )

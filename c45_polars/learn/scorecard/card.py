@@ -12,13 +12,13 @@ from c45_polars.learn.scorecard.binning import BinnedCases, binned, distinct_cas
 from c45_polars.learn.scorecard.conditions import described
 from c45_polars.learn.scorecard.cuts import Cuts, coded, meets
 from c45_polars.learn.scorecard.regression import Regression
-from c45_polars.learn.scorecard.search import Search
+from c45_polars.learn.scorecard.search import CardSpec, Search
 from c45_polars.learn.scorecard.selection import Card, select_rules
 from c45_polars.learn.scorecard.smoothing import WORTH, with_smoothed_targets
-from c45_polars.learn.scorecard.specification import CardSpec
 from c45_polars.learn.workers import Workers
+from c45_polars.model.combination import POINTS_TO_DOUBLE
 from c45_polars.model.condition import Condition, Op
-from c45_polars.model.scorecard import POINTS_TO_DOUBLE, CasesBySum, Scorecard
+from c45_polars.model.scorecard import CasesBySum, Scorecard
 from c45_polars.model.weights import ClassWeights
 from c45_polars.team import Team
 
@@ -171,7 +171,7 @@ def _finished(
     return Scorecard(
         conditions=[_without_implied(list(map(cuts.with_value, rules[kept[row] - 1]))) for row in scoring],
         points=points[[*scoring, 0]],
-        counts=ClassWeights.from_dense(counts[[*scoring, 0]]),
+        seen=ClassWeights.from_dense(counts[[*scoring, 0]]),
         by_sum=_cases_by_sum(cases, met[:, 1:], points[1:, interest]) if classes == 2 else None,
     )
 

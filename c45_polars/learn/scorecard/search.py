@@ -13,7 +13,6 @@ from c45_kernels.scorecard.likelihood import add_overlaps
 from c45_polars.learn.scorecard.binning import BinnedCases
 from c45_polars.learn.scorecard.conditions import BinCondition, ConditionFinder, summed
 from c45_polars.learn.scorecard.regression import Fit, Regression
-from c45_polars.learn.scorecard.specification import CardSpec
 from c45_polars.team import Team
 
 _BEAM = (6, 3)  # rules of one condition, and of more, that are narrowed further
@@ -24,6 +23,15 @@ _WIDE_RULE = 0.02  # for covering everything: of a rule and its opposite, state 
 _PER_OUTPUT = 0.25  # log likelihood that a rule must gain for each further free weight
 
 Rule = tuple[BinCondition, ...]  # in order, so that equal rules are equal tuples
+
+
+@dataclass(frozen=True, kw_only=True)
+class CardSpec:
+    """Every choice that shapes a scorecard."""
+
+    max_rules: int = 24
+    max_conditions: int = 3
+    min_cases: float = 20  # that each rule covers
 
 
 def price_of(rule: Rule) -> float:

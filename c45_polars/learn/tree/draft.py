@@ -9,7 +9,7 @@ from c45_kernels.layout import CUT, GROUPS, LEAF, NONE, Array
 from c45_kernels.tree.nodes import breadth_first
 from c45_polars.model.condition import Condition
 from c45_polars.model.tree import Tree
-from c45_polars.model.weights import ClassWeights, Outputs
+from c45_polars.model.weights import ClassWeights, Shares
 
 
 @dataclass(frozen=True)
@@ -94,6 +94,4 @@ class Draft:
         attribute = np.where(kind == LEAF, NONE, nodes["attribute"])
         parent, outcome = nodes["parent"].copy(), nodes["outcome"].copy()
         counts = ClassWeights.from_dense(self.counts)
-        return Tree(
-            kind, attribute, threshold, parent, outcome, groupings, counts, Outputs(counts, smoothing)
-        )
+        return Tree(kind, attribute, threshold, parent, outcome, groupings, counts, Shares(counts, smoothing))

@@ -31,5 +31,5 @@ def learn_tree(table: PreparedTable, spec: TreeSpec, cases: Cases, seed: int, wo
         held_out_counts=lambda: Visits(table, draft.coded(), held.rows, workers.team).class_weights(
             held.weights
         ),
-        value_counts=lambda: table.lowered.value_counts,
+        value_counts=lambda: table.value_counts,
     )

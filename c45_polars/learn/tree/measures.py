@@ -72,5 +72,5 @@ class Measure:
             return passed.sum(axis=1) - passed[labelled], stopped.sum(axis=1) - stopped[labelled]
         of_test = np.zeros(len(shares))
         if self.setup.spec.for_probabilities:
-            of_test = self.price * bits_of_tests(draft, table.lowered.value_counts)
+            of_test = self.price * bits_of_tests(draft, table.value_counts)
         return self.of_leaves(draft.counts, shares), of_test

@@ -95,7 +95,7 @@ def _row(
 
 
 def root_report(table: PreparedTable, spec: TreeSpec, workers: Workers) -> pl.DataFrame:
-    attributes = table.lowered.attributes
+    attributes = table.attributes
     working = _working(table, spec, workers)
     unpenalised = _working(table, replace(spec, threshold_penalty=False), workers)
     if working is None or unpenalised is None:

@@ -89,7 +89,7 @@ class Setup:
 
 def set_up(table: PreparedTable, spec: TreeSpec, workers: Workers, keep_root: bool = False) -> Setup:
     """With `keep_root`, pruning leaves the root's test alone."""
-    lowered, attributes = table.lowered, table.data.attributes.copy()
+    lowered, attributes = table, table.data.attributes.copy()
     attributes["averaged"] = in_average(
         spec, [lowered.attributes[column] for column in attributes["column"].tolist()], lowered.weight
     )

@@ -4,6 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+C50_GROUPS = (
+    12  # as `most_groups`: pooling this soon costs no accuracy, and makes grouping as quick as counting
+)
+
 
 @dataclass(frozen=True, kw_only=True)
 class TreeSpec:
@@ -13,9 +17,7 @@ class TreeSpec:
     min_cases: float = 2
     max_depth: int | None = None
     categorical_split: Literal["multiway", "subset", "binary"] = "multiway"
-    most_groups: int = (
-        256  # at a node with more categories than this, similar ones are pooled before grouping
-    )
+    most_groups: int = 256  # at a node with more categories, similar ones are pooled before grouping
     charge_groupings: bool = False  # a grouping's gain pays for the bits that state it
     threshold: Literal["observed", "midpoint"] = "observed"
     threshold_penalty: bool = True
@@ -27,9 +29,7 @@ class TreeSpec:
     # The choice among the offers.
     criterion: Literal["gain_ratio", "gain"] = "gain_ratio"
     average_all_gains: bool = False  # else attributes with very many categories stay out of the average
-    naming_cost_qualifies: bool = (
-        False  # on a large table, the cost of naming an attribute replaces the average
-    )
+    naming_cost_qualifies: bool = False  # on a large table, the cost of naming one replaces the average
     prefer_fewer_branches: bool = False  # among offers that nearly tie
     attribute_costs: Mapping[str, float] | None = None
     attribute_cost_weight: float = 1.0

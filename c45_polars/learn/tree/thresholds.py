@@ -58,7 +58,7 @@ def place_midpoints(levels: Array, below: Array, above: Array, fractions: bool) 
 
 def set_thresholds(setup: Setup, nodes: Array) -> Array:
     """Move each cut to its threshold's code. Returns the values, which `nodes["threshold"]` indexes."""
-    table, tests = setup.table.lowered, np.flatnonzero(nodes["kind"] == CUT)
+    table, tests = setup.table, np.flatnonzero(nodes["kind"] == CUT)
     attributes = nodes["attribute"][tests]
     order = np.argsort(attributes, kind="stable")
     tests, attributes = tests[order], attributes[order]

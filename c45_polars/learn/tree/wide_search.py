@@ -74,7 +74,7 @@ class _Search:
     def __init__(self, measure: Measure, weight: float, eagerness: float) -> None:
         self.measure, self.setup, self.eagerness = measure, _for_searching(measure.setup, weight), eagerness
         self.table, self.spec = self.setup.table, self.setup.spec
-        self.value_counts = self.table.lowered.value_counts
+        self.value_counts = self.table.value_counts
         self.directions = self.spec.directions or (0,) * len(self.value_counts)
 
     def class_weights(self, cases: Cases) -> Array:
@@ -82,7 +82,7 @@ class _Search:
 
     def _divided(self, cases: Cases, column: int, offer: Record, groups: Array) -> dict[int, Cases]:
         """The cases of each outcome that has any, still in the order of their rows."""
-        outcomes = codes = self.table.lowered.codes[column].take(cases.rows)
+        outcomes = codes = self.table.codes[column].take(cases.rows)
         if offer.kind in (CUT, KNOWN):
             outcomes = (codes > 0).astype(np.int8) + (codes > offer.cut)
         elif offer.kind == GROUPS:

@@ -1,16 +1,27 @@
-"""Checked reading of a model file's parts."""
+"""The parts that a model file has in several places. msgspec checks the types, and the readers the rest."""
 
 import math
-from typing import Any, TypeVar
+from typing import Annotated, Any, Literal
 
 import numpy as np
+from msgspec import Meta, Struct, field
 
 from c45_kernels.layout import Array
 from c45_polars.data.schema import Attribute, Number, from_stored
-from c45_polars.model.weights import ClassWeights, Outputs
+from c45_polars.model.weights import Amounts, ClassWeights, Shares, TargetSums
 
-Value = TypeVar("Value")
-_HEAVIEST = 1e300
+_LARGEST = 1e300
+
+Index = Annotated[int, Meta(ge=-1, lt=2**31)]
+Weight = Annotated[float, Meta(ge=0, le=_LARGEST)]
+Positive = Annotated[float, Meta(gt=0, le=_LARGEST)]
+Amount = Annotated[float, Meta(ge=-_LARGEST, le=_LARGEST)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+JsonNumber = int | float | Literal["inf", "-inf"]
+
+
+class Part(Struct, omit_defaults=True, tag_field="kind", tag=False):
+    """A key that has its default is not written."""
 
 
 class DamagedError(ValueError):
@@ -22,66 +33,85 @@ def expect(holds: Any, otherwise: str) -> None:
         raise DamagedError(otherwise)
 
 
-def of_type(value: Any, kind: type[Value], what: str) -> Value:
-    if type(value) is not kind:
-        raise DamagedError(f"{what} must be a {kind.__name__}, not {str(value)[:40]!r}")
+def to_json_number(value: Number) -> JsonNumber:
+    if isinstance(value, float) and math.isinf(value):
+        return "inf" if value > 0 else "-inf"
     return value
 
 
-def to_json_number(value: Number) -> Number | str:
-    return str(value) if isinstance(value, float) and math.isinf(value) else value
+def from_json_number(value: JsonNumber) -> Number:
+    return float(value) if isinstance(value, str) else value
 
 
-def from_json_number(value: Any) -> Number:
-    if value in ("inf", "-inf"):
-        return float(value)
-    expect(type(value) in (int, float) and value == value, f"{str(value)[:40]!r} is not a number")
-    return value  # type: ignore[no-any-return]
+def floats(values: list[float], what: str, length: int) -> Array:
+    expect(len(values) == length, f"{what} has {len(values)} entries, not {length}")
+    return np.array(values, np.float64)
 
 
-def integers(data: dict[str, Any], key: str, low: int, high: int, length: int | None = None) -> Array:
-    """A list of integers from `low` up to, but not including, `high`."""
-    values = of_type(data[key], list, key)
-    expect(length in (None, len(values)), f"{key} has {len(values)} entries, not {length}")
-    expect(set(map(type, values)) <= {int}, f"{key} must hold whole numbers")
-    expect(low <= min(values, default=low) and max(values, default=low - 1) < high, f"{key} is out of range")
-    return np.array(values, np.int64)
-
-
-def weights(data: dict[str, Any], key: str, length: int) -> Array:
-    """A list of numbers that are not negative."""
-    values = of_type(data[key], list, key)
-    expect(
-        len(values) == length and set(map(type, values)) <= {int, float}, f"{key} must hold {length} numbers"
-    )
-    array = np.array(values, np.float64)
-    expect(((array >= 0) & (array <= _HEAVIEST)).all(), f"{key} is out of range")
+def integers(values: list[int], what: str, low: int, high: int, length: int | None = None) -> Array:
+    """From `low` up to, but not including, `high`."""
+    expect(length in (None, len(values)), f"{what} has {len(values)} entries, not {length}")
+    array = np.array(values, np.int64)
+    expect(((array >= low) & (array < high)).all(), f"{what} is out of range")
     return array
 
 
-def write_class_weights(own: ClassWeights) -> dict[str, Any]:
-    return {"row": own.rows.tolist(), "class": own.classes.tolist(), "weight": own.weights.tolist()}
+class SavedClassWeights(Part):
+    row: list[Index]
+    label: list[Index] = field(name="class")
+    weight: list[Weight]
 
 
-def read_class_weights(data: Any, rows: int, classes: int) -> ClassWeights:
-    row = integers(data, "row", 0, rows)
-    label = integers(data, "class", 0, classes, len(row))
-    weight = weights(data, "weight", len(row))
+def write_class_weights(own: ClassWeights) -> SavedClassWeights:
+    return SavedClassWeights(own.rows.tolist(), own.classes.tolist(), own.weights.tolist())
+
+
+def read_class_weights(saved: SavedClassWeights, rows: int, classes: int) -> ClassWeights:
+    row = integers(saved.row, "row", 0, rows)
+    label = integers(saved.label, "class", 0, classes, len(row))
+    weight = floats(saved.weight, "weight", len(row))
     expect((np.diff(row * classes + label) > 0).all(), "class weights are out of order")
     return ClassWeights(row[weight > 0], label[weight > 0], weight[weight > 0], (rows, classes))
 
 
-def write_outputs(outputs: Outputs, counts: ClassWeights) -> dict[str, Any]:
-    """Weights that are just the counts are not written twice."""
-    written = None if outputs.weights is counts else write_class_weights(outputs.weights)
-    return {"weights": written, "smoothing": outputs.smoothing.tolist()}
+class SavedShares(Part):
+    weights: SavedClassWeights | None  # None for the counts themselves, which are not written twice
+    smoothing: list[Weight]
 
 
-def read_outputs(data: Any, counts: ClassWeights) -> Outputs:
-    own = counts if data["weights"] is None else read_class_weights(data["weights"], *counts.shape)
-    outputs = Outputs(own, weights(data, "smoothing", counts.shape[1]))
-    expect(outputs.totals.all(), "a node or rule has no output")
-    return outputs
+def write_shares(shares: Shares, counts: ClassWeights) -> SavedShares:
+    weights = None if shares.weights is counts else write_class_weights(shares.weights)
+    return SavedShares(weights, shares.smoothing.tolist())
+
+
+def read_shares(saved: SavedShares, counts: ClassWeights) -> Shares:
+    own = counts if saved.weights is None else read_class_weights(saved.weights, *counts.shape)
+    shares = Shares(own, floats(saved.smoothing, "smoothing", counts.shape[1]))
+    expect(shares.totals.all(), "a node or rule has no output")
+    return shares
+
+
+class SavedSums(Part):
+    weight: list[Positive]
+    total: list[Amount]
+
+
+def write_sums(sums: TargetSums) -> SavedSums:
+    return SavedSums(sums.weight.tolist(), sums.total.tolist())
+
+
+def read_sums(saved: SavedSums, rows: int) -> TargetSums:
+    return TargetSums(floats(saved.weight, "weight", rows), floats(saved.total, "total", rows))
+
+
+class SavedAmounts(Part):
+    output: Index
+    values: list[Amount]
+
+
+def read_amounts(saved: SavedAmounts, rows: int, outputs: int) -> Amounts:
+    expect(0 <= saved.output < outputs, "output is out of range")
+    return Amounts(floats(saved.values, "values", rows), saved.output, outputs)
 
 
 def check_thresholds(attribute: Attribute, thresholds: list[Number]) -> None:

@@ -11,12 +11,14 @@ from types import ModuleType
 from typing import Any
 
 from c45_polars.data.schema import Attribute
+from c45_polars.model.combination import Combination
 from c45_polars.model.condition import Condition
 from c45_polars.model.file.migrations import rarest
-from c45_polars.model.model import Member, Model
+from c45_polars.model.model import Member, Model, Training
 from c45_polars.model.rules import RuleSet, outputs_for_labels
+from c45_polars.model.task import Classification
 from c45_polars.model.tree import Tree
-from c45_polars.model.weights import ClassWeights, Outputs
+from c45_polars.model.weights import ClassWeights, Shares
 
 # What `predict` had cached in them.
 _CACHES = {
@@ -48,7 +50,7 @@ def _member(old: dict[str, Any], is_later_trial: bool) -> Member:
     counts, smoothing = ClassWeights.from_dense(old["counts"]), old["smoothing"]
     if "conditions" not in old:
         structure = {name: old[name] for name in ("kind", "attribute", "threshold", "parent", "outcome")}
-        return Tree(**structure, groups=old["members"], counts=counts, outputs=Outputs(counts, smoothing))
+        return Tree(**structure, groups=old["members"], seen=counts, outputs=Shares(counts, smoothing))
     return RuleSet(
         conditions=[
             tuple(Condition(own.attribute, own.op, own.threshold, own.codes) for own in rule)
@@ -56,7 +58,7 @@ def _member(old: dict[str, Any], is_later_trial: bool) -> Member:
         ],
         ordered=old["ordered"],
         confidence=old["confidence"],
-        counts=counts,
+        seen=counts,
         outputs=outputs_for_labels(counts, smoothing, old["labels"]),
         reweighted=is_later_trial,
     )
@@ -64,12 +66,20 @@ def _member(old: dict[str, Any], is_later_trial: bool) -> Member:
 
 def model_from_first_pickle(pickled: object) -> Model:
     old = vars(pickled)
-    unchanged = ("inputs", "named", "target", "classes", "class_weights", "costs", "winnowed", "stopped")
     return Model(
+        inputs=old["inputs"],
+        named=old["named"],
         attributes=[
             Attribute(a.name, a.dtype, a.categories, a.ordered, a.spelling) for a in old["attributes"]
         ],
-        class_of_interest=rarest(old["class_weights"]),
+        task=Classification(
+            target=old["target"],
+            values=old["classes"],
+            weights=old["class_weights"],
+            of_interest=rarest(old["class_weights"]),
+            costs=old["costs"],
+        ),
         members=[_member(vars(member), trial > 0) for trial, member in enumerate(old["members"])],
-        **{name: old[name] for name in unchanged},
+        combination=Combination.mean(len(old["members"]), len(old["classes"])),
+        training=Training(winnowed=old["winnowed"], stopped=old["stopped"]),
     )

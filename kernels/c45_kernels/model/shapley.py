@@ -33,6 +33,9 @@ class Game(NamedTuple):
     answers: Array  # float64 [nodes]
     points: Array  # float64: the values of t
     weights: Array  # float64: theirs in the integral
+    averages: (
+        bool  # an attribute that is left out is averaged over the training cases, and unknown is a value
+    )
 
 
 class Walk(NamedTuple):
@@ -61,15 +64,19 @@ def _enter(game: Game, walk: Walk, level: int, node: int, values: Array, first: 
 
 
 @inner
-def _branch(router: Router, node: int, branch: int) -> tuple[int, float]:
-    """The node that a branch leads to, and its part of a row whose value is unknown."""
+def _branch(game: Game, node: int, branch: int) -> tuple[int, float]:
+    """The node that a branch leads to, and its part of a row whose value is left out."""
+    router = game.router
     stop = router.stops[node]
     if branch == stop.children:
         return node, 0.0
-    if stop.if_unknown != NONE:
-        return int64(stop.if_unknown) + branch, 1.0 if branch == 0 else 0.0
-    child = int64(router.steps[node].first_child) + branch
-    return child, router.stops[child].share
+    first = int64(router.steps[node].first_child)
+    if stop.if_unknown == NONE:
+        return first + branch, router.stops[first + branch].share
+    child = min(first, int64(stop.if_unknown)) + branch
+    if game.averages:
+        return child, router.stops[child].share
+    return child, 1.0 if branch == 0 else 0.0
 
 
 @inner
@@ -141,7 +148,7 @@ def _walk(game: Game, walk: Walk, values: Array, first: int, rows: int, credits:
             credit = credits[router.steps[walk.frames[level].node].column, first : first + rows]
             _come_up(game, walk, level, walk.sums[level + 1], 1.0, credit)
             continue
-        child, share = _branch(router, frame.node, frame.branch)
+        child, share = _branch(game, frame.node, frame.branch)
         frame.branch += 1
         if share == 0 and not _is_taken(goes, child, rows):
             continue
@@ -169,5 +176,5 @@ def add_shapley_values(game: Game, walk: Walk, values: Array, credits: Array) ->
         for column in range(len(values)):
             walk.blind[column] = 1.0
             for row in range(rows):
-                walk.seen[column, row] = not math.isnan(values[column, first + row])
+                walk.seen[column, row] = game.averages or not math.isnan(values[column, first + row])
         _walk(game, walk, values, first, rows, credits)

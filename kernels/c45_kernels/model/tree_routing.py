@@ -121,12 +121,12 @@ def visit(
 
 
 @kernel
-def add_shares(visits: Array, shares: Array, vote: float, probabilities: Array) -> None:
-    """Add each visited node's class shares, times the visit's weight and `vote`, to its row."""
+def add_shares(visits: Array, shares: Array, sums: Array) -> None:
+    """Add each visited node's `shares` [nodes, outputs], times the visit's weight, to its row."""
     for reached in visits:
         row, node = uint32(reached.row), uint32(reached.node)
         for c in range(shares.shape[1]):
-            probabilities[row, c] += reached.weight * vote * shares[node, c]
+            sums[row, c] += reached.weight * shares[node, c]
 
 
 @kernel
@@ -137,12 +137,11 @@ def add_sparse_shares(
     weights: Array,
     smoothing: Array,
     totals: Array,
-    vote: float,
-    probabilities: Array,
+    sums: Array,
 ) -> None:
     """As `add_shares`, for shares that are (weight + smoothing) / total, with only some weights stored."""
     for reached in visits:
-        row, scale = probabilities[reached.row], reached.weight * vote / totals[reached.node]
+        row, scale = sums[reached.row], reached.weight / totals[reached.node]
         for c in range(len(smoothing)):
             row[c] += scale * smoothing[c]
         for entry in range(starts[reached.node], starts[reached.node + 1]):

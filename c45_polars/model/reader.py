@@ -27,7 +27,7 @@ class LabelledRows(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Scorer:
+class BatchReader:
     """A predictor, with the settings that hold at prediction."""
 
     predictor: Predictor
@@ -44,9 +44,9 @@ class Scorer:
         if not isinstance(table, str | os.PathLike):
             return open_source(table)
         model = self.model
-        target = target or model.target
+        target = target or model.task.target
         return open_source(
-            table, reading_for(model.attributes, target, model.classes, n_jobs=self.n_jobs, **reading)
+            table, reading_for(model.attributes, target, model.classes.values, n_jobs=self.n_jobs, **reading)
         )
 
     def _by_name(self, source: Source) -> bool:
@@ -76,10 +76,10 @@ class Scorer:
 
     def warn_if_event_is_never_predicted(self) -> None:
         """For a caller that is about to predict labels, and not probabilities."""
-        model = self.model
-        if len(model.labels) == 2 and model.never_predicted:
+        classes = self.model.classes
+        if len(classes) == 2 and self.model.never_predicted:
             advise(
-                f"this scorecard predicts {model.labels[model.class_of_interest]!r} for no training case, as "
+                f"this scorecard predicts {classes.labels[classes.of_interest]!r} for no training case, as "
                 "it is never likely enough. Use the probabilities, or move the decision with ",
                 Setting("with_cutoff", "--cutoff"),
             )
@@ -92,10 +92,10 @@ class Scorer:
         source = with_unknown_labels(source, y, model.attributes)
         taken = case_columns(source, y, sample_weight)
         names = self.columns(source, taken)
-        parts = in_batches(source, [*names, *taken], len(model.labels)) if batched else [source]
+        parts = in_batches(source, [*names, *taken], len(model.classes)) if batched else [source]
         for columns, labels, weights in cases_of(parts, names, y, sample_weight):
-            labels = as_flags(labels, model.classes.dtype)
-            expected = kind_of(model.classes.dtype, model.target)
+            labels = as_flags(labels, model.classes.values.dtype)
+            expected = kind_of(model.classes.values.dtype, model.task.target)
             found = kind_of(labels.dtype, target_name(y))
             if found != expected:
                 raise ValueError(

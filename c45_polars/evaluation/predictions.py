@@ -21,7 +21,7 @@ _EPSILON = float(np.finfo(np.float64).eps)  # log loss takes no probability as l
 
 
 @dataclass(frozen=True)
-class Outcomes:
+class Predictions:
     """What happened to the cases, with those that are alike summed. A class is its place in `labels`."""
 
     labels: list[Any]
@@ -44,10 +44,10 @@ class Outcomes:
     def scores_of(self, label: Any) -> pl.DataFrame:
         return self.scores[self.labels.index(label)]
 
-    def __add__(self, other: "Outcomes") -> "Outcomes":
+    def __add__(self, other: "Predictions") -> "Predictions":
         scores = [_few_scores(pl.concat(pair)) for pair in zip(self.scores, other.scores, strict=True)]
         guesses = _summed(pl.concat([self.guesses, other.guesses]))
-        return Outcomes(self.labels, guesses, scores, self.losses + other.losses)
+        return Predictions(self.labels, guesses, scores, self.losses + other.losses)
 
 
 def _summed(frame: pl.DataFrame) -> pl.DataFrame:
@@ -63,7 +63,7 @@ def _few_scores(frame: pl.DataFrame) -> pl.DataFrame:
 
 def all_labels(model: Model, parts: Iterable[pl.Series], target: str) -> list[Any]:
     """The model's labels and those in `parts`, sorted."""
-    labels = set(model.labels)
+    labels = set(model.classes.labels)
     for actual in parts:
         labels.update(actual.unique())
         check_class_count(len(labels), target)
@@ -90,7 +90,7 @@ def _scores(by_class: Array, actual: Array, weights: Array, squares: Array) -> l
     ]
 
 
-def outcomes_of_answers(
+def predictions_of_answers(
     model: Model,
     labels: list[Any],
     actual: Array,
@@ -98,25 +98,25 @@ def outcomes_of_answers(
     probabilities: Array | None,
     weights: Array,
     squares: Array,
-) -> Outcomes:
+) -> Predictions:
     """`actual` has places in `labels`. `predicted` and `probabilities` are as a `Batch` gives them."""
     place_of = {label: place for place, label in enumerate(labels)}
-    places = np.array([place_of[label] for label in model.labels])
-    baseline = int(places[model.given_prior.argmax()])
+    places = np.array([place_of[label] for label in model.classes.labels])
+    baseline = int(places[model.classes.given_prior.argmax()])
     guesses = _summed(
         pl.DataFrame(
             {"actual": actual, "predicted": places[predicted], "baseline": baseline, "weight": weights}
         )
     )
     if probabilities is None:
-        return Outcomes(labels, guesses, [], np.zeros(2))
+        return Predictions(labels, guesses, [], np.zeros(2))
     by_class = np.zeros((len(labels), len(actual)))
-    by_class[places[model.sorted_order]] = probabilities.T
+    by_class[places[model.classes.sorted_order]] = probabilities.T
     scores = _scores(by_class, actual, weights, squares)
-    return Outcomes(labels, guesses, scores, _losses(by_class, actual, weights))
+    return Predictions(labels, guesses, scores, _losses(by_class, actual, weights))
 
 
-def outcomes_of(
+def predictions_of(
     batch: Batch,
     actual: pl.Series,
     weights: Array,
@@ -124,8 +124,10 @@ def outcomes_of(
     *,
     with_scores: bool,
     squares: Array | None = None,
-) -> Outcomes:
+) -> Predictions:
     """Without the `squares` of the cases' weights, the weights are taken as counts."""
     probabilities = batch.probabilities() if with_scores else None
     classes, squares = class_numbers(actual, labels), weights if squares is None else squares
-    return outcomes_of_answers(batch.model, labels, classes, batch.classes(), probabilities, weights, squares)
+    return predictions_of_answers(
+        batch.model, labels, classes, batch.classes(), probabilities, weights, squares
+    )
