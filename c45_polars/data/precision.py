@@ -52,3 +52,17 @@ def category_forms(attribute: Attribute) -> list[tuple[Number, int]]:
     assert attribute.categories is not None
     coded = enumerate(stored(attribute.categories), 1)
     return [(form, code) for code, value in coded for form in forms(value, attribute.dtype)]
+
+
+def null_forms(attribute: Attribute) -> list[Number]:
+    """Each stored value that stands for an unknown one."""
+    values, dtype = list(attribute.null_values), attribute.dtype
+    if dtype.is_float():  # NaN is unknown anyway, and equals nothing
+        values = pl.Series(map(float, values), dtype=dtype).drop_nans().to_list()
+    return list(dict.fromkeys(form for value in values for form in forms(value, dtype)))
+
+
+def known_forms(attribute: Attribute) -> list[tuple[Number, int]]:
+    """As `category_forms`, less any declared category that means unknown."""
+    unknown = set(null_forms(attribute))
+    return [(form, code) for form, code in category_forms(attribute) if form not in unknown]

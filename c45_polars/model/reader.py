@@ -2,15 +2,15 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import polars as pl
 
 from c45_kernels.layout import Array
+from c45_polars.data.formats.options import USUAL_MARKERS, Reading
 from c45_polars.data.matching import as_flags
-from c45_polars.data.remembered import reading_for, with_unknown_labels
-from c45_polars.data.schema import kind_of
+from c45_polars.data.schema import Attribute, is_text, kind_of
 from c45_polars.data.sources import Source, open_source
 from c45_polars.data.stream import in_batches
 from c45_polars.data.target import case_columns, cases_of, target_name
@@ -18,6 +18,29 @@ from c45_polars.model.model import Model
 from c45_polars.model.predictor import Batch, Predictor
 from c45_polars.model.unseen import UnseenValues
 from c45_polars.parameters.advice import Setting, advise
+
+
+def _markers(attributes: Sequence[Attribute]) -> list[str]:
+    return list(dict.fromkeys(marker for attribute in attributes for marker in attribute.markers))
+
+
+def _reading_for(attributes: Sequence[Attribute], target: str, classes: pl.Series, **options: Any) -> Reading:
+    """`options` are the caller's, whose `null_values` add to the model's."""
+    learned = {a.name: a.categories for a in attributes if a.categories is not None} | {target: classes}
+    return Reading(
+        types={attribute.name: attribute.dtype for attribute in attributes} | {target: classes.dtype},
+        spellings={attribute.name: attribute.spelling for attribute in attributes if attribute.spelling},
+        remembered=[*USUAL_MARKERS, *_markers(attributes)],
+        learned={name: values.cast(pl.String) for name, values in learned.items() if is_text(values.dtype)},
+        **options,
+    )
+
+
+def _with_unknown_labels(source: Source, y: Any, attributes: Sequence[Attribute]) -> Source:
+    """The markers that training was given hold for the column of labels too."""
+    if not isinstance(y, str) or not (markers := _markers(attributes)):
+        return source
+    return replace(source, markers={**source.markers, y: [*source.markers.get(y, ()), *markers]})
 
 
 class LabelledRows(NamedTuple):
@@ -46,7 +69,7 @@ class BatchReader:
         model = self.model
         target = target or model.task.target
         return open_source(
-            table, reading_for(model.attributes, target, model.classes.values, n_jobs=self.n_jobs, **reading)
+            table, _reading_for(model.attributes, target, model.classes.values, n_jobs=self.n_jobs, **reading)
         )
 
     def _by_name(self, source: Source) -> bool:
@@ -89,7 +112,7 @@ class BatchReader:
     ) -> Iterator[LabelledRows]:
         """The rows that have a label: a batch at a time, or as one part."""
         model = self.model
-        source = with_unknown_labels(source, y, model.attributes)
+        source = _with_unknown_labels(source, y, model.attributes)
         taken = case_columns(source, y, sample_weight)
         names = self.columns(source, taken)
         parts = in_batches(source, [*names, *taken], len(model.classes)) if batched else [source]

@@ -23,7 +23,7 @@ from c45_polars.export.pmml import document as pmml
 from c45_polars.learn import prepared
 from c45_polars.learn.ensemble import forest, out_of_bag
 from c45_polars.learn.ensemble.bootstrap import Bootstrap
-from c45_polars.learn.ensemble.shrinking import shrunk_shares
+from c45_polars.learn.ensemble.out_of_bag import shrunk_shares
 from c45_polars.learn.holdout import drawn_seed, member_seed
 from c45_polars.learn.tree import growing
 from learners import averaging

@@ -6,9 +6,8 @@ from collections.abc import Sequence
 import polars as pl
 
 from c45_polars.data.matching import goes_by_rank
-from c45_polars.data.precision import applied, is_narrow
+from c45_polars.data.precision import applied, is_narrow, known_forms, null_forms
 from c45_polars.data.schema import Attribute, Number, is_text, unit_of
-from c45_polars.export.unknowns import known_forms, null_forms
 from c45_polars.model.model import Model
 from c45_polars.model.regions import Region, Span
 from c45_polars.model.words import threshold_value

@@ -8,10 +8,9 @@ import polars as pl
 from onnx import TensorProto, ValueInfoProto, helper
 
 from c45_kernels.layout import Array
-from c45_polars.data.precision import applied
+from c45_polars.data.precision import applied, known_forms, null_forms
 from c45_polars.data.schema import Attribute, Number, is_text, kind_of, unit_of
 from c45_polars.export.onnx.graph import DOUBLE, Graph, Tensor
-from c45_polars.export.unknowns import known_forms, null_forms
 from c45_polars.model.model import Model
 from c45_polars.model.routers import Comparable
 

@@ -12,9 +12,8 @@ from xml.sax.saxutils import quoteattr
 import polars as pl
 
 from c45_polars.data.matching import goes_by_rank
-from c45_polars.data.precision import applied, forms
+from c45_polars.data.precision import applied, forms, known_forms, null_forms
 from c45_polars.data.schema import Attribute, is_text, stored, unit_of
-from c45_polars.export.unknowns import known_forms, null_forms
 from c45_polars.model.condition import Condition, Op
 from c45_polars.model.model import Model
 

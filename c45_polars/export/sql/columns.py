@@ -7,11 +7,10 @@ from functools import cached_property
 
 import polars as pl
 
-from c45_polars.data.precision import applied, category_forms, forms
+from c45_polars.data.precision import applied, category_forms, forms, known_forms, null_forms
 from c45_polars.data.schema import Attribute, Number, is_dated, stored, unit_of
 from c45_polars.export.sql.dialects.base import Dialect
 from c45_polars.export.sql.layout import WIDTH, Lines, chained, enclosed, filled, indented, lines
-from c45_polars.export.unknowns import known_forms, null_forms
 from c45_polars.model.regions import Region, Span
 from c45_polars.model.words import threshold_value
 

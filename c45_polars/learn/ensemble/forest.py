@@ -11,8 +11,7 @@ import numpy as np
 from c45_polars.data.examples import Examples, TableOptions
 from c45_polars.learn.classes import classification_of, reweighted
 from c45_polars.learn.ensemble.bootstrap import Bootstrap, LeftOut
-from c45_polars.learn.ensemble.out_of_bag import OutOfBag, Verdict
-from c45_polars.learn.ensemble.shrinking import shrunk
+from c45_polars.learn.ensemble.out_of_bag import OutOfBag, Verdict, shrunk
 from c45_polars.learn.holdout import drawn_seed, member_seed
 from c45_polars.learn.learner import Learner, Parameters, by_name, model_of
 from c45_polars.learn.prepared import PreparedTable, prepared_from

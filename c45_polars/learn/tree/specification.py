@@ -11,7 +11,7 @@ C50_GROUPS = (
 
 @dataclass(frozen=True, kw_only=True)
 class TreeSpec:
-    """The defaults are C4.5's. Each learner is a preset, and a variation is a copy made with `replace`."""
+    """The defaults are C4.5's. A variation is a copy made with `replace`."""
 
     # The tests that attributes offer.
     min_cases: float = 2
