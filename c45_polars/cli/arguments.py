@@ -60,6 +60,11 @@ def build_parser() -> argparse.ArgumentParser:
     )
     fit.add_argument("--test", metavar="FILE", help="evaluate the model on this table")
     fit.add_argument("--cv", type=int, metavar="FOLDS", help="estimate the error by cross-validation")
+    fit.add_argument(
+        "--cv-by",
+        metavar="COLUMN",
+        help="keep each of its values in one fold; with dates, test on later ones",
+    )
     fit.add_argument("-o", "--output", metavar="MODEL", help="save the model to this file")
     large = fit.add_argument_group("tables larger than memory")
     large.add_argument("--memory-limit", metavar="SIZE", help="learn in passes, within a size such as 1GB")
@@ -69,6 +74,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     predict = command("predict", "predict each row of a table, in order", "model", "data")
     predict.add_argument("--proba", action="store_true", help="add a p_<class> column for each class")
+    predict.add_argument("--points", action="store_true", help="add a scorecard's total")
     explain = command("explain", "list the rules or the attributes behind each prediction", "model", "data")
     for subparser in (predict, explain):
         subparser.add_argument(
@@ -82,11 +88,16 @@ def build_parser() -> argparse.ArgumentParser:
             help="copy this input column to the output; repeatable",
         )
     explain.add_argument(
-        "--by", choices=["rule", "attribute"], default="rule", help="leaves or rules, or contributions (rule)"
+        "--by",
+        choices=["rule", "attribute", "reason"],
+        default="rule",
+        help="leaves or rules, contributions, or those that push towards the class (rule)",
     )
-    explain.add_argument("--top", type=int, metavar="N", help="by attribute: only the largest N for each row")
     explain.add_argument(
-        "--pos-label", metavar="LABEL", help="by attribute: the class to explain (the rarest)"
+        "--top", type=int, metavar="N", help="only the largest N attributes (all), or reasons (4)"
+    )
+    explain.add_argument(
+        "--pos-label", metavar="LABEL", help="the class of those attributes or reasons (the rarest)"
     )
 
     evaluate = command("evaluate", "measure a saved model on a table with labels", "model", "data")
@@ -95,7 +106,14 @@ def build_parser() -> argparse.ArgumentParser:
     for subparser in (fit, evaluate):
         subparser.add_argument("--sample-weight", metavar="COLUMN", help="a column of case weights")
         subparser.add_argument("--json", action="store_true", help="print the figures as JSON")
-    for subparser in (predict, explain, evaluate):
+
+    monitor = command("monitor", "show how far a table's scores and columns have moved", "model", "data")
+    monitor.add_argument("--reference", metavar="FILE", help="the table to compare with (the training data)")
+    monitor.add_argument("--by", metavar="COLUMN", help="repeat for each of its values, such as the month")
+    monitor.add_argument("-o", "--output", metavar="OUT", help="write the figures to a .csv or .parquet file")
+    monitor.add_argument("--json", action="store_true", help="print the figures as JSON")
+    monitor.set_defaults(cutoff=None)
+    for subparser in (predict, explain, evaluate, monitor):
         add_flags(subparser, "predicting", PREDICTING)
 
     export = command("export", "write a saved model as SQL, a picture, a web page, PMML or ONNX", "model")

@@ -17,7 +17,9 @@ from c45_polars.cli.flags import (
     EXPORTING,
     INTEREST,
     LEARNING,
+    PREDICTING,
     READING,
+    Flags,
     given_flags,
     given_parameters,
     require_applicable,
@@ -34,8 +36,8 @@ from c45_polars.estimators.splits import split_report
 from c45_polars.evaluation.cross_validation import cross_validate
 from c45_polars.evaluation.figures import Figures
 from c45_polars.evaluation.measuring import count_errors, measure
-from c45_polars.evaluation.printout import as_text, errors_line, figure_blocks
-from c45_polars.explain.contributions import Contributions
+from c45_polars.evaluation.printout import as_text, errors_line, figure_blocks, stability_blocks
+from c45_polars.explain.contributions import Contributions, Reasons
 from c45_polars.explain.explanation import Explanation
 from c45_polars.explain.text import size_text, text_lines
 from c45_polars.learn.learner import by_name
@@ -48,6 +50,7 @@ from c45_polars.progress import compile_notice
 
 _EXPLAINED_COLUMNS = 6  # besides those for the classes
 _TABLE_SUFFIXES = (".csv", ".parquet")
+_REASONS = 4  # for each row, as in Python
 _MOST_NOTES = 8  # on how a file was read
 _MOST_LINES = 100  # of a model that `fit` prints
 
@@ -92,10 +95,10 @@ def _report_reading(source: Source) -> None:
         _notice(f"Read {source.what}: {'; '.join(notes)}.")
 
 
-def _set_parameters(estimator: AnyEstimator, arguments: Namespace) -> None:
+def _set_parameters(estimator: AnyEstimator, arguments: Namespace, flags: Flags = LEARNING) -> None:
     learner = f"the learner {getattr(arguments, 'learner', 'c45')}"
-    require_applicable(given_flags(arguments, LEARNING), estimator.get_params(), learner)
-    parameters = given_parameters(arguments)
+    require_applicable(given_flags(arguments, flags), estimator.get_params(), learner)
+    parameters = given_parameters(arguments, flags)
     check_parameters(parameters)
     estimator.set_params(**parameters)
 
@@ -162,7 +165,10 @@ def fit(arguments: Namespace) -> None:
         raise ValueError(
             "--cv needs the table in memory. With --memory-limit or --scheduler, use --test FILE"
         )
+    if arguments.cv_by is not None and arguments.cv is None:
+        raise ValueError("--cv-by needs the number of folds: add --cv 5")
     source = _training_table(estimator, arguments)
+    require_columns([arguments.cv_by] if arguments.cv_by else [], source.names, "in --cv-by,")
     target = _target(arguments, source)
     with _client(arguments.scheduler) as client:
         estimator.fit(source, target, weight, memory_limit=arguments.memory_limit, client=client)
@@ -185,7 +191,9 @@ def fit(arguments: Namespace) -> None:
         results["test"] = measure(reader, test, target, weight if weight in test.names else None).to_dict()
         _report_reading(test)
     if arguments.cv is not None:
-        results["cross_validation"] = cross_validate(estimator, source, target, weight, arguments.cv)
+        results["cross_validation"] = cross_validate(
+            estimator, source, target, weight, arguments.cv, arguments.cv_by
+        )
 
     if arguments.json:
         _print_json(estimator, results)
@@ -196,7 +204,7 @@ def fit(arguments: Namespace) -> None:
 
 def _model_and_data(arguments: Namespace, target: str | None = None) -> tuple[AnyEstimator, Source]:
     estimator = _saved_model(arguments)
-    _set_parameters(estimator, arguments)
+    _set_parameters(estimator, arguments, PREDICTING)
     return estimator, _reader_of(estimator).open(arguments.data, target, **given_flags(arguments, READING))
 
 
@@ -217,6 +225,10 @@ def predict(arguments: Namespace) -> None:
         added += model.classes.probability_names
     else:
         reader.warn_if_event_is_never_predicted()
+    if arguments.points:
+        if model.card is None:
+            raise ValueError("--points needs a scorecard")
+        added += model.classes.point_names
     _check_kept(arguments.keep, added)
 
     def predicted(part: Source) -> dict[str, pl.Series]:
@@ -224,6 +236,8 @@ def predict(arguments: Namespace) -> None:
         columns = [*part.as_written(arguments.keep), model.classes.values.gather(batch.classes())]
         if arguments.proba:
             columns += map(pl.Series, batch.probabilities().T)
+        if arguments.points:
+            columns += map(pl.Series, batch.points().T)
         return dict(zip([*arguments.keep, *added], columns, strict=True))
 
     parts = in_batches(source, [*reader.columns(source), *arguments.keep], len(model.classes))
@@ -244,9 +258,28 @@ def evaluate(arguments: Namespace) -> None:
         print_results(str(evaluation))
 
 
+def monitor(arguments: Namespace) -> None:
+    inputs = [arguments.data, arguments.model, arguments.reference or arguments.data]
+    check_output(arguments.output, inputs, _TABLE_SUFFIXES)
+    estimator, source = _model_and_data(arguments)
+    reference = None
+    if arguments.reference is not None:
+        reference = _reader_of(estimator).open(arguments.reference, **given_flags(arguments, READING))
+    figures = estimator.stability(source, reference=reference, by=arguments.by)
+    _report_reading(source)
+    if arguments.output is not None:
+        write_table([figures.to_dict()], arguments.output)
+    elif arguments.json:
+        print_results(json.dumps(figures.to_dicts(), default=str))
+    else:
+        print_results(as_text(stability_blocks(figures, arguments.by)))
+
+
 def _explainer(arguments: Namespace, reader: BatchReader) -> Contributions | Explanation:
     if arguments.by == "attribute":
         return Contributions(reader, arguments.pos_label, arguments.top)
+    if arguments.by == "reason":
+        return Reasons(reader, arguments.pos_label, _REASONS if arguments.top is None else arguments.top)
     given = [name for name in ("top", "pos_label") if getattr(arguments, name) is not None]
     require_applicable(given, [], "--by rule: add --by attribute")
     return Explanation(reader.model)
@@ -320,6 +353,7 @@ _COMMANDS: dict[str, Callable[[Namespace], None]] = {
     "fit": fit,
     "predict": predict,
     "evaluate": evaluate,
+    "monitor": monitor,
     "explain": explain,
     "export": export,
     "show": show,

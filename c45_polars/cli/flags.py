@@ -43,11 +43,13 @@ EXPORTING: Flags = {
     "dialect": {"choices": get_args(Dialect), "help": "sql: the database (duckdb)"},
     "unknowns": {"choices": get_args(Unknowns), "help": "sql: for rows that need an unknown value (blend)"},
     "rule": SWITCH.flag_settings | {"help": "sql: add the number of each row's leaf or rule"},
+    "points": SWITCH.flag_settings | {"help": "sql: add a scorecard's total"},
+    "reasons": {"type": int, "metavar": "N", "help": "sql: add a scorecard's first N reasons"},
     "max_depth": {"type": int, "metavar": "N", "help": "svg and dot: the levels to show (4 and all)"},
 }
 # Each format of `c45 export`, with the flags that apply to it. The estimator's `to_<format>` writes it.
 EXPORT_FORMATS = {
-    "sql": ["table", "dialect", "unknowns", "rule"],
+    "sql": ["table", "dialect", "unknowns", "rule", "points", "reasons"],
     "svg": ["max_depth", "pos_label"],
     "html": ["data", "title", "pos_label"],
     "dot": ["max_depth"],
@@ -80,9 +82,9 @@ def require_applicable(given: Collection[str], applicable: Collection[str], subj
         raise ValueError(f"{_spellings(stray[0])[-1]} does not apply to {subject}")
 
 
-def given_parameters(arguments: Namespace) -> dict[str, Any]:
+def given_parameters(arguments: Namespace, flags: Flags) -> dict[str, Any]:
     """The learning flags, as an estimator takes them."""
     return {
         name: PARAMETERS[name].kind.from_flag(_spellings(name)[0], parsed)
-        for name, parsed in given_flags(arguments, LEARNING).items()
+        for name, parsed in given_flags(arguments, flags).items()
     }

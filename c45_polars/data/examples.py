@@ -1,7 +1,7 @@
 """Training examples: the rows, labels and weights that a fit learns from, checked."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any
 
@@ -13,8 +13,9 @@ from c45_polars.data import doubts
 from c45_polars.data.formats.cells import Cells
 from c45_polars.data.formats.options import Reading
 from c45_polars.data.identifiers import census_of, is_identifier, may_be_identifier, says_identifier
-from c45_polars.data.schema import is_text, kind_of, require_columns
+from c45_polars.data.schema import Attribute, is_text, kind_of, require_columns
 from c45_polars.data.sources import AsRead, Source, open_source
+from c45_polars.data.special import as_tested, with_flags
 from c45_polars.data.target import (
     MOST_WEIGHT,
     are_shares,
@@ -40,6 +41,8 @@ class TableOptions:
     ignore: Sequence[str] | None = None
     monotonic: Mapping[str, Any] | None = None
     keep_identifiers: bool = False
+    special_values: Mapping[str, Sequence[Any]] | None = None
+    cuts: Mapping[str, Sequence[Any]] | None = None
     normalize_weights: bool = False
     class_weight: str | Mapping[Any, float] | None = None
     costs: Mapping[tuple[Any, Any], float] | None = None
@@ -64,6 +67,7 @@ class Examples:
     classes: pl.Series
     declared_classes: int
     weights: Array
+    given_weights: Array  # `weights` before `class_weight`, but for their scale
     given_totals: Array  # each class's weight before `class_weight`
     later_factors: Array | None  # class weights that are not in `weights`, and apply to the finished model
     class_rows: Array  # each class's rows, whatever they weigh
@@ -73,6 +77,7 @@ class Examples:
     suspects: frozenset[str]  # columns that are left out if nearly every row has its own value
     undeclared_text: frozenset[str]  # columns whose text nobody has checked for numbers and dates
     identifiers: tuple[str, ...] = ()  # the suspects that have been left out
+    with_codes: Mapping[str, pl.Series] = field(default_factory=dict)  # columns with their special values
 
     @property
     def weight(self) -> float:
@@ -110,7 +115,15 @@ def learned_columns(
     taken = {name for name in (y, sample_weight) if isinstance(name, str)}
     inputs = [name for name in source.names if name not in taken]
     ignored = set(options.ignore or ())
-    for parameter in ("ignore", "categorical", "ordered", "attribute_costs", "monotonic"):
+    for parameter in (
+        "ignore",
+        "categorical",
+        "ordered",
+        "attribute_costs",
+        "monotonic",
+        "special_values",
+        "cuts",
+    ):
         named = getattr(options, parameter) or ()
         require_columns(named, source.names, f"in {parameter},")
         for name in named:
@@ -158,8 +171,50 @@ def _ordered_levels(source: Source, options: TableOptions) -> dict[str, Sequence
 
 def _declared(source: Source, options: TableOptions) -> set[str]:
     """The columns that the input or the caller has said something about."""
-    named = (options.categorical, options.ordered, options.monotonic, options.attribute_costs)
+    named = (
+        options.categorical,
+        options.ordered,
+        options.monotonic,
+        options.attribute_costs,
+        options.cuts,
+        options.special_values,
+    )
     return {*source.coded, *source.ordered, *chain.from_iterable(own or () for own in named)}
+
+
+def special_attributes(
+    source: Source, options: TableOptions, columns: Mapping[str, pl.Series]
+) -> dict[str, Attribute]:
+    """Those with special values, and their flags. Where numbers are categories, a code is one already."""
+    found: list[Attribute] = []
+    categories = _categorical_names(source, list(columns), options).union(_ordered_levels(source, options))
+    for name in columns:
+        codes = (options.special_values or {}).get(name)
+        if codes and name not in categories and columns[name].dtype != pl.Null:
+            as_read = source.as_read([name], [columns[name]])[name]
+            found += with_flags(as_read.given_to(Attribute(name, columns[name].dtype)), codes)
+    for attribute in found:
+        if attribute.flag is not None and attribute.name in source.names:
+            raise ValueError(f"special_values needs the name of the column {attribute.name!r}: rename it")
+    return {attribute.name: attribute for attribute in found}
+
+
+def _with_special_values(examples: Examples, source: Source, options: TableOptions) -> Examples:
+    given = dict(zip(examples.names, examples.columns, strict=True))
+    special = special_attributes(source, options, given)
+    columns = given | {name: as_tested(own, given[own.source.name]) for name, own in special.items()}
+    as_read = {
+        name: replace(examples.as_read.get(name, AsRead()), special_values=own.special_values, flag=own.flag)
+        for name, own in special.items()
+    }
+    return replace(
+        examples,
+        names=list(columns),
+        columns=list(columns.values()),
+        categorical=examples.categorical.union(columns.keys() - given.keys()),
+        as_read={**examples.as_read, **as_read},
+        with_codes={name: given[name] for name in special if name in given},
+    )
 
 
 def _screened(examples: Examples) -> Examples:
@@ -199,6 +254,7 @@ def read_examples(
     _check_labels_named_in(options, classes, labels.dtype)
 
     later_factors, given_totals = None, np.bincount(codes, weights)
+    given_weights = None
     doubts.warn_of_quantity(target, classes, given_totals, row_count)
     if options.class_weight is not None:
         factors = class_factors(options.class_weight, classes, given_totals)
@@ -206,7 +262,7 @@ def read_examples(
         if options.class_weights_last:  # only a class of weight 0 goes now
             later_factors = factors[factors > 0]
             factors = np.sign(factors)
-        weights = weights * factors[codes]
+        given_weights, weights = weights[factors[codes] > 0], weights * factors[codes]
         row_count = int(np.count_nonzero(weights) if rows is None else rows[weights > 0].sum())
         columns, labels, weights = without_weightless(columns, labels, weights)
         codes, classes, declared = code_labels(labels, target)
@@ -238,6 +294,7 @@ def read_examples(
         classes=classes,
         declared_classes=declared,
         weights=weights,
+        given_weights=weights if given_weights is None else given_weights,
         given_totals=given_totals,
         later_factors=later_factors,
         class_rows=np.bincount(places if places is codes else places[places >= 0]),
@@ -247,4 +304,6 @@ def read_examples(
         suspects=frozenset(() if options.keep_identifiers else suspects),
         undeclared_text=frozenset(() if isinstance(source.table, Cells) else texts),
     )
+    if options.special_values:
+        examples = _with_special_values(examples, source, options)
     return _screened(examples) if rows is None else examples

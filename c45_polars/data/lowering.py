@@ -13,6 +13,7 @@ from c45_polars.data.columns import Ranked, code_categories, rank_numbers
 from c45_polars.data.examples import Examples
 from c45_polars.data.identifiers import are_consecutive, least_distinct, warn_of_identifier
 from c45_polars.data.schema import Attribute, extent_of, is_text
+from c45_polars.data.special import FLAG_VALUES
 from c45_polars.data.trends import check_telltales
 from c45_polars.team import Team
 
@@ -47,6 +48,9 @@ def without_null_type(series: pl.Series) -> pl.Series:
 def code_attribute(examples: Examples, index: int, series: pl.Series, codes: Array) -> Attribute:
     """Write the codes of `series`, which holds the values of a categorical column."""
     name = examples.names[index]
+    if examples.as_read[name].flag is not None:
+        codes[:] = (series + 1).fill_null(0).to_numpy()
+        return Attribute(name, FLAG_VALUES.dtype, FLAG_VALUES)
     if name in examples.ordered:
         levels = _code_levels(name, series, examples.ordered[name], codes)
         return Attribute(name, levels.dtype, levels, ordered=True)

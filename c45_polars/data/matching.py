@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +14,7 @@ from c45_polars.data.columns import ALL_KNOWN, NUMPY_TYPES, buffers, number_cate
 from c45_polars.data.formats.markers import without_markers, without_values
 from c45_polars.data.precision import applied, category_forms, is_narrow
 from c45_polars.data.schema import Attribute, Number, is_text, kind_of, stored, unit_of
+from c45_polars.data.special import as_tested
 
 UNSEEN = -1
 _FEW_ROWS = 64  # up to here, reading a list in Python beats the set-up of the fast way
@@ -76,9 +78,24 @@ class Matcher:
             return set(self.attribute.values) <= {0, 1}
         return all(0 <= threshold < 1 for threshold in self._thresholds)
 
+    @cached_property
+    def _plain(self) -> "Matcher":
+        """For the source's column, with its special values as numbers like any other."""
+        source = self.attribute.source
+        return Matcher(replace(source, special_values=()), source.special_values)
+
     def as_learned(self, series: pl.Series) -> pl.Series:
         """For `read`: with flags of the type that was learned, and null for numbers that mean unknown."""
         attribute, dtype = self.attribute, series.dtype
+        if attribute.flag is not None or attribute.special_values:
+            series = self._plain.as_learned(series)
+            if (
+                series.null_count() < len(series)
+                and kind_of(series.dtype, attribute.name) == self._plain.kind
+            ):
+                return as_tested(attribute, series)
+            self._plain.read(series)  # refuses it, unless it is empty
+            return series.clear(len(series))
         if self.kind == "true or false":
             if attribute.markers and dtype.is_numeric():
                 series = without_markers(series, attribute.markers)

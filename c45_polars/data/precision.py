@@ -54,9 +54,9 @@ def category_forms(attribute: Attribute) -> list[tuple[Number, int]]:
     return [(form, code) for code, value in coded for form in forms(value, attribute.dtype)]
 
 
-def null_forms(attribute: Attribute) -> list[Number]:
-    """Each stored value that stands for an unknown one."""
-    values, dtype = list(attribute.null_values), attribute.dtype
+def null_forms(attribute: Attribute, special: bool = True) -> list[Number]:
+    """Each stored value that stands for an unknown one. To its flags, a `special` value does not."""
+    values, dtype = [*attribute.null_values, *(attribute.special_values if special else ())], attribute.dtype
     if dtype.is_float():  # NaN is unknown anyway, and equals nothing
         values = pl.Series(map(float, values), dtype=dtype).drop_nans().to_list()
     return list(dict.fromkeys(form for value in values for form in forms(value, dtype)))

@@ -115,6 +115,13 @@ class Attribute:
     extent: tuple[int, int] | None = None  # of dates that are cut: the first and last in training, as stored
     null_values: tuple[Any, ...] = ()  # what training took as unknown besides null, such as -9; as stored
     markers: tuple[str, ...] = ()  # the `null_values` that its training file was read with, as written
+    special_values: tuple[Number, ...] = ()  # codes such as -7, which are unknown to its own tests; as stored
+    flag: "Flag | None" = None  # it is no column of the table, but says whether one holds such a code
+
+    @property
+    def source(self) -> "Attribute":
+        """The attribute of the table's column that it is read from."""
+        return self if self.flag is None else self.flag.source
 
     @cached_property
     def values(self) -> list[Any]:
@@ -128,3 +135,11 @@ class Attribute:
     @property
     def category_count(self) -> int:
         return 0 if self.categories is None else len(self.categories)
+
+
+@dataclass(frozen=True)
+class Flag:
+    """It is 1 where its source holds the code, 0 where that holds any other value, and else unknown."""
+
+    source: Attribute
+    code: Number

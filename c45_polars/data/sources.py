@@ -27,7 +27,7 @@ from c45_polars.data.frames import (
     is_sparse_matrix,
     ordered_levels,
 )
-from c45_polars.data.schema import Attribute
+from c45_polars.data.schema import Attribute, Flag
 from c45_polars.team import Team, thread_count
 
 __all__ = ["AsRead", "Source", "as_series", "open_source", "reporting"]
@@ -40,6 +40,8 @@ class AsRead:
     spelling: str | None = None
     null_values: tuple[Any, ...] = ()
     markers: tuple[str, ...] = ()
+    special_values: tuple[Any, ...] = ()
+    flag: Flag | None = None
 
     def given_to(self, attribute: Attribute) -> Attribute:
         return replace(attribute, **vars(self))

@@ -11,7 +11,9 @@ import polars as pl
 from c45_polars.data.formats.dataset import Dataset
 from c45_polars.data.formats.markers import without_markers
 from c45_polars.data.formats.stored import StoredFile
+from c45_polars.data.schema import Attribute
 from c45_polars.data.sources import Source, reporting
+from c45_polars.data.special import as_tested
 
 _BATCH_CELLS = 2**22  # of the batches that are predicted
 _LEAST_BATCH_ROWS = 1000  # however wide the table, or the overhead of a batch would rule
@@ -35,6 +37,7 @@ class Stream:
     first_row: int = 0
     whole_files: Sequence[StoredFile] = ()
     markers: Mapping[str, Sequence[str]] = field(default_factory=dict)  # as `Source.markers`
+    special: Mapping[str, Attribute] = field(default_factory=dict)  # as `special_attributes` gives them
 
     @cached_property
     def schema(self) -> pl.Schema:
@@ -44,7 +47,8 @@ class Stream:
             for n, own in self.markers.items()
             if n in self.stored
         }
-        return pl.Schema({**self.stored, **{name: column.dtype for name, column in marked.items()}})
+        types = {name: own.dtype for name, own in marked.items()}
+        return pl.Schema({**self.stored, **types, **{name: own.dtype for name, own in self.special.items()}})
 
     @property
     def rows(self) -> int:
@@ -69,8 +73,16 @@ class Stream:
 
     def batches(self, names: Sequence[str], rows: int) -> Iterator[dict[str, pl.Series]]:
         """These columns, about `rows` at a time. As from `Source.read`, the series have no names."""
-        for frame in self._frames(list(dict.fromkeys(names)), rows):
-            yield {n: without_markers(frame.get_column(n).alias(""), self.markers.get(n, ())) for n in names}
+        sources = [self.special[name].source.name if name in self.special else name for name in names]
+        for frame in self._frames(list(dict.fromkeys(sources)), rows):
+            batch = {}
+            for name, source in zip(names, sources, strict=True):
+                batch[name] = without_markers(
+                    frame.get_column(source).alias(""), self.markers.get(source, ())
+                )
+                if name in self.special:
+                    batch[name] = as_tested(self.special[name], batch[name])
+            yield batch
 
     def _frames(self, names: list[str], rows: int) -> Iterator[pl.DataFrame]:
         if self.query is not None:

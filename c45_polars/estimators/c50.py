@@ -47,6 +47,7 @@ class C50Classifier(Classifier):
         categorical: Sequence[str] | None = None,
         ignore: Sequence[str] | None = None,
         keep_identifiers: bool = False,
+        special_values: Mapping[str, Sequence[Any]] | None = None,
         ordered: Mapping[str, Sequence[Any]] | Sequence[str] | None = None,
         max_depth: int | None = None,
         max_leaves: int | None = None,

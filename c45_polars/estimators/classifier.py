@@ -8,13 +8,14 @@ from sklearn.base import ClassifierMixin, clone
 
 from c45_kernels.layout import Array
 from c45_polars.estimators.exports import Exports
+from c45_polars.estimators.oversight import Oversight
 from c45_polars.estimators.views import Views
 from c45_polars.model.model import Model
 from c45_polars.model.task import Cutoff
 from c45_polars.parameters.declarations import check_cutoff
 
 
-class Classifier(ClassifierMixin, Views, Exports):
+class Classifier(ClassifierMixin, Views, Oversight, Exports):
     _attributes: ClassVar = {"classes_ : ndarray": "The labels present in training, sorted."}
 
     def _adopt(self, model: Model) -> Self:

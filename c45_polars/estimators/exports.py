@@ -42,7 +42,14 @@ class Exports(Estimator):
         return compiled_expression(self._reader().predictor, proba, self.n_jobs)
 
     def to_sql(
-        self, table: str, dialect: Dialect = "duckdb", *, unknowns: Unknowns = "blend", rule: bool = False
+        self,
+        table: str,
+        dialect: Dialect = "duckdb",
+        *,
+        unknowns: Unknowns = "blend",
+        rule: bool = False,
+        points: bool = False,
+        reasons: int = 0,
     ) -> str:
         """Write a query that predicts each row of a database table.
 
@@ -58,6 +65,10 @@ class Exports(Estimator):
         rule : bool, default=False
             Whether to add the column `rule`, with the number that `apply` gives. Not for a scorecard or
             an ensemble.
+        points : bool, default=False
+            For a scorecard, whether to add its total as `points`, or `points_<class>` for several classes.
+        reasons : int, default=0
+            For a scorecard, add the columns `reason_1` and on, with the attributes that `reasons` gives.
 
         Returns
         -------
@@ -73,7 +84,7 @@ class Exports(Estimator):
         >>> '"weather"."days"' in model.to_sql("weather.days", dialect="postgres")
         True
         """
-        return sql(self._fitted, table, dialect, unknowns, rule)
+        return sql(self._fitted, table, dialect, unknowns, rule, points=points, reasons=reasons)
 
     def to_pmml(self) -> str:
         """Write the model as PMML 4.4.
@@ -82,7 +93,7 @@ class Exports(Estimator):
         -------
         str
             An XML document. Consumers agree with `predict` on complete rows, but differ on unknown values,
-            unless the model is a scorecard.
+            unless the model is a scorecard. One of two classes also gives `reason_1` to `reason_4`.
 
         Raises
         ------

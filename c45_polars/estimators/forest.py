@@ -50,6 +50,7 @@ class C45ForestClassifier(Classifier):
         categorical: Sequence[str] | None = None,
         ignore: Sequence[str] | None = None,
         keep_identifiers: bool = False,
+        special_values: Mapping[str, Sequence[Any]] | None = None,
         ordered: Mapping[str, Sequence[Any]] | Sequence[str] | None = None,
         max_depth: int | None = None,
         class_weight: Literal["balanced"] | Mapping[Any, float] | None = None,

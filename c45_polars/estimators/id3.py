@@ -30,6 +30,7 @@ class ID3Classifier(Classifier):
         unseen: Unseen = "unknown",
         ignore: Sequence[str] | None = None,
         keep_identifiers: bool = False,
+        special_values: Mapping[str, Sequence[Any]] | None = None,
         max_depth: int | None = None,
         max_leaves: int | None = None,
         laplace: bool = False,

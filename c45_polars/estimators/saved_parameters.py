@@ -1,5 +1,6 @@
 """Parameters as JSON. A label may be of any type, so the file names a class by its number."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,7 +9,16 @@ import numpy as np
 from c45_polars.data.target import class_index
 from c45_polars.model.model import Model
 from c45_polars.parameters.declarations import PARAMETERS
-from c45_polars.parameters.kinds import CLASS_WEIGHTS, DIRECTIONS, ERROR_COSTS, ORDERS
+from c45_polars.parameters.kinds import (
+    CLASS_WEIGHTS,
+    DIRECTIONS,
+    ERROR_COSTS,
+    LABEL,
+    ORDERS,
+    SCALE,
+    VALUES,
+    Kind,
+)
 
 
 def _plain(value: Any) -> Any:
@@ -31,15 +41,18 @@ def _read_label(written: int | str, model: Model) -> Any:
     return written if isinstance(written, str) else model.classes.labels[written]
 
 
-def _write_level(level: Any) -> Any:
+def _write_level(level: Any, kind: Kind) -> Any:
     """A level such as a date goes by its text, which matches the same category."""
-    return level if isinstance(level, str | int | np.integer) else str(level)
+    is_number = kind is VALUES and isinstance(level, float) and math.isfinite(level)
+    return level if is_number or isinstance(level, str | int | np.integer) else str(level)
 
 
 def _write_value(name: str, value: Any, model: Model) -> Any:
-    if not isinstance(value, Mapping) or name not in PARAMETERS:
-        return value
     kind = PARAMETERS[name].kind
+    if kind is LABEL and value is not None:
+        return [_write_label(value, model)]
+    if not isinstance(value, Mapping):
+        return value
     if kind is CLASS_WEIGHTS:
         return [[_write_label(label, model), weight] for label, weight in value.items()]
     if kind is ERROR_COSTS and value:
@@ -49,8 +62,8 @@ def _write_value(name: str, value: Any, model: Model) -> Any:
         ]
     if kind is DIRECTIONS:
         return [[column, _write_label(label, model)] for column, label in value.items()]
-    if kind is ORDERS:
-        return {column: [_write_level(level) for level in levels] for column, levels in value.items()}
+    if kind is ORDERS or kind is VALUES:
+        return {column: [_write_level(level, kind) for level in levels] for column, levels in value.items()}
     return value
 
 
@@ -58,6 +71,10 @@ def _read_value(name: str, written: Any, model: Model) -> Any:
     if not isinstance(written, list) or name not in PARAMETERS:
         return written
     kind = PARAMETERS[name].kind
+    if kind is LABEL:
+        return _read_label(written[0], model)
+    if kind is SCALE:
+        return tuple(written)
     if kind is CLASS_WEIGHTS:
         return {_read_label(label, model): weight for label, weight in written}
     if kind is DIRECTIONS:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Literal
 
+from c45_kernels.layout import Array
 from c45_polars.estimators.classifier import Classifier
 from c45_polars.learn.scorecard.learner import ScorecardLearner
 from c45_polars.parameters.choices import Unseen
@@ -42,10 +43,14 @@ class ScorecardClassifier(Classifier):
         max_conditions: int = 3,
         min_cases: float = 20,
         monotonic: Mapping[str, Any] | None = None,
+        pos_label: Any = None,
+        scale: tuple[float, float, float] | None = None,
+        cuts: Mapping[str, Sequence[Any]] | None = None,
         unseen: Unseen = "unknown",
         categorical: Sequence[str] | None = None,
         ignore: Sequence[str] | None = None,
         keep_identifiers: bool = False,
+        special_values: Mapping[str, Sequence[Any]] | None = None,
         ordered: Mapping[str, Sequence[Any]] | Sequence[str] | None = None,
         class_weight: Literal["balanced"] | Mapping[Any, float] | None = None,
         normalize_weights: bool = False,
@@ -55,3 +60,29 @@ class ScorecardClassifier(Classifier):
         progress: bool | None = None,
     ) -> None:
         self._keep(locals())
+
+    def points(self, X: Any) -> Array:
+        """Add up each row's points.
+
+        Parameters
+        ----------
+        X : table
+            Of any kind that `fit` takes.
+
+        Returns
+        -------
+        ndarray of shape (rows,), or (rows, classes) for more than two
+            Whole numbers, with the classes in the order of `classes_`.
+
+        Examples
+        --------
+        >>> import polars as pl
+        >>> from c45_polars import ScorecardClassifier
+        >>> late = [True] * 10 + [False] * 190 + [True] * 100 + [False] * 100
+        >>> loans = pl.DataFrame({"debt": [10] * 200 + [50] * 200, "late": late})
+        >>> model = ScorecardClassifier(scale=(600, 50, 20)).fit(loans, "late")
+        >>> (model.points(pl.DataFrame({"debt": [10, 50]})) > 530).tolist()
+        [True, False]
+        """
+        totals = self._reader().batch(X).points()
+        return totals[:, 0] if len(self.classes_) == 2 else totals

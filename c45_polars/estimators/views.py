@@ -10,7 +10,6 @@ from c45_polars.data.target import class_numbers
 from c45_polars.estimators.base import Estimator
 from c45_polars.evaluation.reporting import findings_of
 from c45_polars.explain import dot, svg, tables
-from c45_polars.explain.contributions import Contributions
 from c45_polars.explain.explanation import Explanation, leaf_numbers
 from c45_polars.explain.plain_data import plain_data
 from c45_polars.explain.report.page import report
@@ -296,38 +295,3 @@ class Views(Estimator):
         if self._fitted.card is not None:
             raise ValueError("no one rule of a scorecard decides: explain lists all that each row meets")
         return leaf_numbers(self._reader().batch(X))
-
-    def contributions(self, X: Any, *, pos_label: Any = None, top: int | None = None) -> pl.DataFrame:
-        """Give the reasons for each prediction: what each attribute adds to it.
-
-        For trees these are exact Shapley values, where a set of attributes is worth the probability with
-        all the others unknown. For a scorecard they are points, and a rule's points are divided equally
-        among its attributes. A rule set is refused: `explain` lists its rules.
-
-        Parameters
-        ----------
-        X : table
-            Of any kind that `fit` takes.
-        pos_label : label, default=None
-            The class whose probability or points are explained; by default, the rarest in training.
-        top : int, default=None
-            Keep only this many attributes for each row, and the base.
-
-        Returns
-        -------
-        polars.DataFrame
-            `row`, `attribute`, `value` (as text) and `contribution`, the largest in size first. Each row
-            ends with the base, whose `attribute` is null. Without `top`, a row's lines sum to its
-            probability, or to its points.
-
-        Examples
-        --------
-        >>> import polars as pl
-        >>> from c45_polars import C45Classifier
-        >>> days = pl.DataFrame({"rain": [0, 1, 2, 7, 8, 9], "play": ["yes"] * 3 + ["no"] * 3})
-        >>> model = C45Classifier().fit(days, "play")
-        >>> model.contributions(pl.DataFrame({"rain": [1]}), pos_label="yes").rows()
-        [(0, 'rain', '1', 0.5), (0, None, None, 0.5)]
-        """
-        reader = self._reader()
-        return Contributions(reader, pos_label, top)(reader.batch(X))

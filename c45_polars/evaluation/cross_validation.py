@@ -12,10 +12,11 @@ import polars as pl
 from sklearn.base import clone
 
 from c45_kernels.layout import Array
+from c45_polars.data.schema import is_dated, require_columns
 from c45_polars.data.sources import Source
 from c45_polars.data.target import are_shares, read_cases, with_declared_weights
 from c45_polars.evaluation.figures import Figures, all_figures
-from c45_polars.evaluation.folds import Fold, are_counts, folds_of_counts, folds_of_rows
+from c45_polars.evaluation.folds import Fold, are_counts, folds_of_counts, folds_of_groups, folds_of_rows
 from c45_polars.evaluation.predictions import Predictions, all_labels, predictions_of
 from c45_polars.model.model import Model
 from c45_polars.model.predictor import Predictor
@@ -36,25 +37,31 @@ def _fitted_copy(
     return BatchReader(Predictor(copy.model_), "unknown", threads, type(copy).__name__)
 
 
-def cross_validate(estimator: Any, source: Source, target: str, weight: str | None, folds: int) -> Figures:
+def cross_validate(
+    estimator: Any, source: Source, target: str, weight: str | None, folds: int, by: str | None = None
+) -> Figures:
     """`estimator` has been fitted to all of `source`. Each fold fits a copy, to only its attributes."""
     model: Model = estimator.model_
-    parameters, names = estimator.get_params(), [attribute.name for attribute in model.attributes]
+    parameters, names = estimator.get_params(), model.columns
+    grouping = [] if by is None else [by]
+    require_columns(grouping, source.names, "in --cv-by,")
     seed = parameters.get("random_state", 0)
     with warnings.catch_warnings(action="ignore"):  # the whole table's fit has given the warnings
         source, fitting_weight = with_declared_weights(source, target, weight, parameters["ignore"])
-        columns, actual, weights = read_cases(source, names, target, fitting_weight)
+        columns, actual, weights = read_cases(source, [*names, *grouping], target, fitting_weight)
+        groups = columns.pop() if grouping else None
         declared = np.ones(len(actual))
-        if (
-            fitting_weight != weight
-        ):  # a file's own weights guide the fit, but errors are counted without them
+        # A file's own weights guide the fit, but errors are counted without them.
+        if fitting_weight != weight:
             declared, weights = weights, declared
         frame = pl.DataFrame(dict(zip(names, columns, strict=True)))
         labels = all_labels(model, [actual], target)
         classes = actual.rank("dense").to_numpy()
 
-        counts_divided = are_counts(weights) and not parameters.get("normalize_weights")
-        if counts_divided:
+        counts_divided = by is None and are_counts(weights) and not parameters.get("normalize_weights")
+        if groups is not None:
+            held_out, stratified = folds_of_groups(groups, grouping[0], weights, folds, seed), False
+        elif counts_divided:
             held_out, stratified = folds_of_counts(classes, weights, folds, seed), True
         else:
             held_out, stratified = folds_of_rows(classes, weights, folds, seed)
@@ -87,6 +94,8 @@ def cross_validate(estimator: Any, source: Source, target: str, weight: str | No
     rates = [result.error_rate() for result in results]
     return all_figures(reduce(add, results), model, model.classes.of_interest) | {
         "folds": folds,
+        "by": by,
+        "in_time_order": groups is not None and is_dated(groups.dtype),
         "stratified": stratified,
         "counts_divided": counts_divided,
         "fold_error_rates": rates,

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from c45_kernels.layout import Array
+from c45_polars.evaluation.bands import auc_interval
 from c45_polars.evaluation.predictions import Predictions, log_losses
 from c45_polars.model.model import Model
 
@@ -47,7 +48,7 @@ def _loss_figures(predictions: Predictions, model: Model, class_cases: Array) ->
 
 
 def all_figures(predictions: Predictions, model: Model, interest: int) -> Figures:
-    """The predictions must have scores. KS is that of the class `interest`."""
+    """The predictions must have scores. KS, Gini and AUC's interval are those of the class `interest`."""
     from sklearn import metrics  # slow to load, and a plain fit does without it
 
     actual, predicted, weights = predictions.guesses["actual", "predicted", "weight"]
@@ -67,6 +68,8 @@ def all_figures(predictions: Predictions, model: Model, interest: int) -> Figure
             own["actual"], own["log_odds"], sample_weight=own["weight"]
         )
 
+    own_auc = _defined(auc[predictions.labels.index(model.classes.labels[interest])])
+    auc_low, auc_high = auc_interval(own) or (None, None)
     figures = error_figures(predictions) | {
         "baseline_error_rate": predictions.error_rate("baseline"),
         "kappa": _defined(kappa),
@@ -83,6 +86,9 @@ def all_figures(predictions: Predictions, model: Model, interest: int) -> Figure
         "confusion": confusion.tolist(),
         **_loss_figures(predictions, model, confusion.sum(axis=1)),
         "pos_label": model.classes.labels[interest],
+        "gini": None if own_auc is None else 2 * own_auc - 1,
+        "auc_low": auc_low,
+        "auc_high": auc_high,
         "ks": _defined(np.abs(true_rate - false_rate).max()),
     }
     if model.classes.costs is not None:

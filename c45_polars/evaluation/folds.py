@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
 from c45_kernels.layout import Array
+from c45_polars.data.schema import is_dated
 
 _MOST_DEALT = 10**9  # NumPy draws without replacement only from fewer cases than this
 
@@ -15,11 +17,14 @@ class Fold:
 
     rows: Array
     weights: Array
+    too_late: Array | None = None  # a mask of the rows that it may not learn from
 
     def rest(self, weights: Array) -> Array:
         """What is left of each row's weight to learn from."""
         left = weights.copy()
         left[self.rows] -= self.weights
+        if self.too_late is not None:
+            left[self.too_late] = 0
         return left
 
 
@@ -59,3 +64,33 @@ def folds_of_counts(classes: Array, weights: Array, count: int, seed: int | None
         left -= held
         folds.append(Fold(np.flatnonzero(held), held[held > 0].astype(np.float64)))
     return folds
+
+
+def folds_of_groups(values: pl.Series, name: str, weights: Array, count: int, seed: int | None) -> list[Fold]:
+    """Each value stays in one fold. Dates are cut into periods, and each fold learns from earlier ones."""
+    if values.has_nulls():
+        raise ValueError(f"--cv-by needs a value in every row, but {name!r} lacks {values.null_count():,}")
+    group = values.rank("dense").to_numpy().astype(np.intp) - 1
+    sizes, parts = np.bincount(group, weights), count + is_dated(values.dtype)
+    if count < 2 or parts > len(sizes):
+        most = len(sizes) - (parts - count)
+        raise ValueError(
+            f"{name!r} has {len(sizes):,} values, so --cv must be from 2 to {most:,}, not {count}"
+        )
+    if is_dated(values.dtype):
+        # Periods of about equal weight, each with at least one date.
+        starts = (sizes.cumsum() - sizes / 2).searchsorted(np.arange(parts) * sizes.sum() / parts)
+        starts = np.maximum.accumulate(starts - np.arange(parts)).clip(0, len(sizes) - parts) + np.arange(
+            parts
+        )
+        period = starts.searchsorted(group, "right") - 1
+        held = [np.flatnonzero(period == own) for own in range(1, parts)]
+        return [Fold(rows, weights[rows], period > own) for own, rows in enumerate(held)]
+    fold_of, filled = np.empty(len(sizes), np.intp), np.zeros(count)
+    shuffled = np.random.default_rng(seed).permutation(len(sizes))
+    for own in shuffled[np.argsort(-sizes[shuffled], kind="stable")]:  # the largest first, to the lightest
+        fold_of[own] = filled.argmin()
+        filled[fold_of[own]] += sizes[own]
+    return [
+        Fold(rows, weights[rows]) for rows in (np.flatnonzero(fold_of[group] == own) for own in range(count))
+    ]

@@ -7,8 +7,10 @@ from typing import Any
 import polars as pl
 
 from c45_polars.evaluation.figures import Figures
+from c45_polars.evaluation.stability import SCHEMA
 from c45_polars.explain.numbers import percent, times, whole
-from c45_polars.model.words import aligned, value_text
+from c45_polars.model.profile import SHIFTED, STABLE
+from c45_polars.model.words import aligned, plain, value_text
 
 _WIDEST = 30  # classes in a printed confusion matrix
 
@@ -31,8 +33,12 @@ def figure_blocks(title: str, figures: Figures) -> Iterator[Block]:
     yield errors_line(title, figures)
     if "folds" in figures:
         rates, kind = figures["fold_error_rates"], "stratified" if figures["stratified"] else "unstratified"
+        folds = f"{kind} folds"
+        if figures["by"] is not None:
+            folds = "later periods" if figures["in_time_order"] else "folds of whole groups"
+            folds += f" by {value_text(figures['by'])}"
         yield (
-            f"Over {figures['folds']} {kind} folds: {min(rates):.1%} to "
+            f"Over {figures['folds']} {folds}: {min(rates):.1%} to "
             f"{max(rates):.1%}, standard deviation {figures['error_rate_sd']:.1%}, "
             f"mean size {figures['mean_size']:,.1f}"
         )
@@ -47,9 +53,14 @@ def figure_blocks(title: str, figures: Figures) -> Iterator[Block]:
         f"(always giving the classes' training shares: {figures['baseline_log_loss']:.3f})"
     )
     yield f"Brier score: {figures['brier']:.3f}"
-    yield f"KS for {value_text(figures['pos_label'])}: {_share(figures['ks'])}"
-    if "psi" in figures:
-        yield f"Population stability index, against training: {figures['psi']:.3f}"
+    label = value_text(figures["pos_label"])
+    if figures["gini"] is not None:
+        interval = f"{_share(figures['auc_low'])} to {_share(figures['auc_high'])}"
+        auc = _share((figures["gini"] + 1) / 2)
+        yield f"AUC for {label}: {auc} (95% interval {interval}), Gini {_share(figures['gini'])}"
+    yield f"KS for {label}: {_share(figures['ks'])}"
+    if figures.get("psi") is not None:
+        yield f"Population stability index of the score, against training: {figures['psi']:.3f}"
     names = [value_text(row["label"]) for row in figures["classes"]]
     rows = [
         [name, _count(row["cases"]), *(_share(row[key]) for key in ("precision", "recall", "auc"))]
@@ -77,6 +88,29 @@ def gains_blocks(label: Any, gains: pl.DataFrame, calibration: pl.DataFrame) -> 
     ]
     yield from ("", f"Gains for {name}, from the likeliest cases down:")
     yield [list(row) for row in zip(*columns, strict=True)]
+
+
+def _verdict(index: float | None) -> str:
+    if index is None or index < STABLE:
+        return ""
+    return "moved" if index < SHIFTED else "shifted"
+
+
+def stability_blocks(figures: pl.DataFrame, by: str | None) -> Iterator[Block]:
+    """The score, and then the columns that have moved most."""
+    for part in [figures] if by is None else figures.partition_by(by, maintain_order=True):
+        if by is not None:
+            yield f"{plain(by)} = {'unknown' if part[0, by] is None else value_text(part[0, by])}"
+        columns = part[1:].sort("psi", descending=True, maintain_order=True)
+        rows = [["", "PSI", "", "unknown", "was", "new or out of range"]]
+        for name, index, *shares in pl.concat([part[:1], columns]).select(SCHEMA.names()).rows():
+            texts = ["" if share is None else percent(share) for share in shares]
+            rows.append(
+                ["The score" if name is None else plain(name), _share(index), _verdict(index), *texts]
+            )
+        yield from (rows, "")
+    yield f"A PSI under {STABLE} is usually taken as stable, and one over {SHIFTED} as a shift."
+    yield "On a table of a few hundred rows or fewer, chance alone can pass those marks."
 
 
 def as_text(blocks: Iterable[Block]) -> str:

@@ -3,16 +3,33 @@
 from copy import deepcopy
 from functools import cached_property
 
+import numpy as np
 import polars as pl
+from scipy.special import expit
 
-from c45_polars.evaluation.bands import bands_of, calibration_table, gains_table
+from c45_polars.evaluation.bands import bands_of, calibration_table, cutoffs_table, gains_table
 from c45_polars.evaluation.figures import Figures, all_figures
 from c45_polars.evaluation.predictions import Predictions
 from c45_polars.evaluation.printout import Block, as_html, as_text, figure_blocks, gains_blocks
-from c45_polars.evaluation.segments import SegmentCases, segments_table, stability_index
+from c45_polars.evaluation.segments import SegmentCases, segments_table
+from c45_polars.evaluation.stability import stability_index
 from c45_polars.explain.tables import listed_part
 from c45_polars.explain.text import size_text
+from c45_polars.model.banding import profile_of
 from c45_polars.model.model import Model
+
+
+def _score_stability(model: Model, predictions: Predictions) -> float | None:
+    """With several classes, that of the probability that has moved most."""
+    profile, indices = profile_of(model), []
+    if profile is None:
+        return None
+    for label, spread in profile.scores.items():
+        scores = predictions.scores_of(model.classes.labels[label])
+        log_odds, weights, squares = (scores[name].to_numpy() for name in ("log_odds", "weight", "squares"))
+        in_bands = np.bincount(spread.bands.of(expit(log_odds)), weights, len(spread.bands))
+        indices.append(stability_index(spread, profile, in_bands, weights.sum() ** 2 / squares.sum()))
+    return max(indices, default=None)
 
 
 class Evaluation:
@@ -27,6 +44,10 @@ class Evaluation:
         `cumulative_share` (of the cases) and `captured` (of the positives).
     calibration : polars.DataFrame
         The same bands: `cases`, `predicted`, `observed`, `observed_low` and `observed_high`.
+    cutoffs : polars.DataFrame
+        What comes of flagging the cases from each `probability` up (and a scorecard's `points`): the
+        `flagged_share` of all cases, the `caught_share` of the positives, and the rates among the flagged
+        and the rest, `flagged_rate` and `passed_rate`.
     segments : polars.DataFrame
         A row for each leaf or rule: `trial`, `rule`, `conditions`, `training_share`, `training_rate`,
         `cases`, `share`, `rate`, `rate_low` and `rate_high`.
@@ -37,8 +58,10 @@ class Evaluation:
     ) -> None:
         self._model, self._interest, self._segment_cases = model, interest, segment_cases
         self._figures = all_figures(predictions, model, interest)
-        self._figures["psi"] = stability_index(model, interest, segment_cases)
-        bands = bands_of(predictions.scores_of(model.classes.labels[interest]))
+        self._figures["psi"] = _score_stability(model, predictions)
+        scores = predictions.scores_of(model.classes.labels[interest])
+        bands = bands_of(scores)
+        self.cutoffs = cutoffs_table(scores, model, interest)
         self.gains = gains_table(bands)
         self.calibration = calibration_table(bands)
 

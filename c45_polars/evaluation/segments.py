@@ -1,4 +1,4 @@
-"""Each leaf or rule's cases in training and on another table, and how far their shares have moved."""
+"""Each leaf or rule's cases in training and on another table."""
 
 from dataclasses import dataclass
 
@@ -6,15 +6,12 @@ import numpy as np
 import polars as pl
 
 from c45_kernels.layout import LEAF, Array
-from c45_polars.evaluation.bands import band_starts, rate_with_interval
+from c45_polars.evaluation.bands import rate_with_interval
 from c45_polars.explain.tables import numbered, rules_table
 from c45_polars.model.model import Member, Model
 from c45_polars.model.predictor import Batch
 from c45_polars.model.rules import RuleSet
 from c45_polars.model.tree import Tree
-
-_MOST_CELLS = 20  # in a stability index; chance alone adds about (cells - 1) / cases to it
-_LEAST_CASES = 0.5  # in a cell, or an empty one would make the index infinite
 
 
 @dataclass(frozen=True)
@@ -25,7 +22,6 @@ class SegmentCases:
     positives: Array  # those of the class of interest
     squares: Array  # of their weights
     all_cases: float
-    all_squares: float
 
     def __add__(self, other: "SegmentCases") -> "SegmentCases":
         return SegmentCases(
@@ -33,7 +29,6 @@ class SegmentCases:
             self.positives + other.positives,
             self.squares + other.squares,
             self.all_cases + other.all_cases,
-            self.all_squares + other.all_squares,
         )
 
     @property
@@ -52,7 +47,7 @@ def cases_in(batch: Batch, trial: int, positive: Array, weights: Array, squares:
         np.add.at(own_cases, nodes, cases)
         np.add.at(own_positives, nodes, cases * positive[rows])
         np.add.at(own_squares, nodes, squares[rows] * part**2)
-    return SegmentCases(own_cases, own_positives, own_squares, float(weights.sum()), float(squares.sum()))
+    return SegmentCases(own_cases, own_positives, own_squares, float(weights.sum()))
 
 
 def divides_cases(member: Member) -> bool:
@@ -69,7 +64,7 @@ def training_cases(model: Model, member: Member, interest: int) -> SegmentCases:
         cases = np.where(member.kind == LEAF, cases, 0.0)
     else:
         total = float(model.classes.weights.sum())
-    return SegmentCases(cases, counts.of_class(interest), cases, total, total)
+    return SegmentCases(cases, counts.of_class(interest), cases, total)
 
 
 def _figures(member: Member, training: SegmentCases, now: SegmentCases) -> pl.DataFrame:
@@ -95,34 +90,3 @@ def segments_table(model: Model, interest: int, segment_cases: list[SegmentCases
         for member, cases in zip(model.members, segment_cases, strict=True)
     )
     return rules_table(model).select("trial", "rule", "conditions").hstack(figures)
-
-
-def _terms(before: Array, after: Array, least: float) -> Array:
-    """What each cell adds to the index, from its two shares."""
-    before, after = before.clip(least), after.clip(least)
-    return np.asarray((after - before) * np.log(after / before))
-
-
-def _member_index(member: Member, training: SegmentCases, now: SegmentCases) -> float:
-    own = numbered(member)
-    before, after = training.shares[own], now.shares[own]
-    least = _LEAST_CASES * now.all_squares / now.all_cases**2
-    if not divides_cases(member):
-        return float((_terms(before, after, least) + _terms(1 - before, 1 - after, least)).max())
-    if len(own) > _MOST_CELLS:
-        starts = band_starts(before, _MOST_CELLS)
-        before, after = np.add.reduceat(before, starts), np.add.reduceat(after, starts)
-    at_empty_branches = 1 - after.sum()
-    return float(_terms(np.append(before, 0), np.append(after, at_empty_branches), least).sum())
-
-
-def stability_index(model: Model, interest: int, segment_cases: list[SegmentCases]) -> float:
-    """The population stability index, for the division of the cases that has moved most.
-
-    A tree or an ordered list is one division, with neighbours pooled if there are many. Any other rule
-    divides the cases into those that meet it and the rest.
-    """
-    return max(
-        _member_index(member, training_cases(model, member, interest), cases)
-        for member, cases in zip(model.members, segment_cases, strict=True)
-    )

@@ -9,11 +9,15 @@ from c45_polars.model.model import Member, Model
 from c45_polars.model.rules import RuleSet
 from c45_polars.model.scorecard import Scorecard
 from c45_polars.model.tree import Tree
-from c45_polars.model.words import threshold_value
+from c45_polars.model.words import on_source, threshold_value
 
 
 def _values(attribute: Attribute, condition: Condition) -> list[Any] | None:
-    """The categories that meet a condition; [None] for unknown, and None for every known value."""
+    """The categories that meet a condition; [None] for unknown, and None for any other known value."""
+    if attribute.flag is not None:
+        attribute, condition = on_source(attribute, condition)
+        if condition.op == Op.NOT_IN:
+            return None
     if condition.op == Op.NOT_IN:
         others = set(condition.codes)
         return [value for code, value in enumerate(attribute.values, 1) if code not in others]
@@ -34,7 +38,7 @@ def _tree_data(model: Model, tree: Tree) -> dict[str, Any]:
     for index, node in enumerate(nodes):
         if tree.kind[index] != LEAF:
             attribute, children = model.attributes[tree.attribute[index]], tree.branches(index)
-            node["attribute"] = attribute.name
+            node["attribute"] = attribute.source.name
             if tree.kind[index] == CUT:
                 node["threshold"] = threshold_value(attribute, tree.threshold[index])
             else:
@@ -44,7 +48,8 @@ def _tree_data(model: Model, tree: Tree) -> dict[str, Any]:
 
 
 def _condition_data(model: Model, condition: Condition) -> list[Any]:
-    attribute, op = model.attributes[condition.attribute], condition.op
+    attribute, condition = on_source(model.attributes[condition.attribute], condition)
+    op = condition.op
     if op in (Op.AT_MOST, Op.ABOVE):
         return [attribute.name, op.value, threshold_value(attribute, condition.threshold)]
     values = [attribute.values[code - 1] for code in condition.codes]

@@ -8,7 +8,14 @@ import polars as pl
 
 from c45_polars.explain.card import points_summary
 from c45_polars.explain.numbers import counted, percent, times, whole
-from c45_polars.explain.tables import listed_part, listed_text, rules_table, top_groups, with_rates
+from c45_polars.explain.tables import (
+    listed_part,
+    listed_text,
+    rules_table,
+    top_groups,
+    with_complements,
+    with_rates,
+)
 from c45_polars.explain.text import kind_text, left_out, remarks
 from c45_polars.model.model import Model
 from c45_polars.model.scorecard import Scorecard
@@ -39,7 +46,7 @@ class _Section:
 def _overview(model: Model, learner: str, interest: int | None) -> _Section:
     data = [
         counted(model.classes.weights.sum(), "case", "cases"),
-        counted(len(model.attributes), "attribute", "attributes"),
+        counted(len(model.columns), "attribute", "attributes"),
         counted(len(model.classes), "class", "classes"),
     ]
     rows = [["Predicts", f"{plain(model.task.target)}, with {kind_text(model)}"], ["Data", ", ".join(data)]]
@@ -56,7 +63,8 @@ def _overview(model: Model, learner: str, interest: int | None) -> _Section:
 
 def _groups(model: Model, rules: pl.DataFrame, interest: int, most: int) -> list[list[str]]:
     overall, rows = float(model.classes.prior[interest]), []
-    for group in top_groups(with_rates(model, rules, interest), most, overall).iter_rows(named=True):
+    groups = with_complements(model, with_rates(model, rules, interest))
+    for group in top_groups(groups, most, overall).iter_rows(named=True):
         figures = [percent(group["rate"]), times(group["rate"] / overall), percent(group["share"])]
         trial = [str(group["trial"])] if len(model.members) > 1 else []
         rows.append([*figures, whole(group["cases"]), *trial, group["conditions"]])

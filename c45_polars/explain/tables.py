@@ -173,6 +173,21 @@ def with_rates(model: Model, rules: pl.DataFrame, interest: int) -> pl.DataFrame
     )
 
 
+def with_complements(model: Model, rules: pl.DataFrame) -> pl.DataFrame:
+    """For a scorecard, also the cases that fail each rule, under its number negated."""
+    if model.card is None:
+        return rules
+    cases, events = pl.col("cases"), pl.col("cases") * pl.col("rate").fill_null(0)  # the base's are last
+    failing = rules.with_columns(
+        rule=-pl.col("rule"),
+        conditions="not (" + pl.col("conditions") + ")",
+        cases=cases.last() - cases,
+        share=1 - pl.col("share"),
+        rate=((events.last() - events) / (cases.last() - cases)).clip(0, 1),
+    )
+    return pl.concat([rules, failing.filter(pl.col("share") > _ROUNDING)])
+
+
 def top_groups(rules: pl.DataFrame, most: int, above: float = 0.0) -> pl.DataFrame:
     """The sizeable rows of a `rules_table` with the highest `rate`, if that is `above` a floor.
 

@@ -95,7 +95,12 @@ def remarks(model: Model) -> Iterator[str]:
     if training.stopped:
         yield f"Boosting stopped early: {plain(training.stopped)}"
     if training.oob_score is not None:
-        yield f"Out-of-bag errors: {percent(1 - training.oob_score)}, by the trees that left each case out"
+        figures = [percent(1 - training.oob_score)]
+        if training.oob_auc is not None:
+            figures.append(f"AUC {training.oob_auc:.3f}")
+        if training.oob_log_loss is not None:
+            figures.append(f"log loss {training.oob_log_loss:.3f}")
+        yield f"Out-of-bag errors: {', '.join(figures)}, by the trees that left each case out"
     if model.classes.cutoff is not None:
         label, least = (
             value_text(model.classes.labels[model.classes.cutoff.label]),

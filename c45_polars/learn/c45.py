@@ -1,7 +1,7 @@
 """The learners of C4.5 and C5.0: a tree or its rules, alone or boosted."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
@@ -23,6 +23,7 @@ from c45_polars.learn.tree.specification import TreeSpec
 from c45_polars.learn.workers import Workers
 from c45_polars.model.combination import Combination
 from c45_polars.model.model import Model, Training, TreeOrRules
+from c45_polars.model.profile import Sample
 from c45_polars.model.task import Classification
 from c45_polars.parameters.advice import Setting, advise, setting
 
@@ -83,10 +84,11 @@ class TreeLearner(Learner):
         task: Classification,
         members: list[TreeOrRules],
         training: Training,
+        take_sample: Callable[[list[Attribute]], Sample] | None = None,
     ) -> Model:
         self._warn_if_nothing_is_tested(members[0])
         members, mean = reweighted(members, examples.later_factors), Combination.mean(len(members), len(task))
-        return model_of(examples, attributes, task, members, mean, training)
+        return model_of(examples, attributes, task, members, mean, training, take_sample)
 
     def _warn_if_nothing_is_tested(self, first: TreeOrRules) -> None:
         spec = self.spec

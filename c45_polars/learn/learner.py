@@ -1,19 +1,21 @@
 """What every learner is, and the steps that they share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, fields, replace
-from typing import Any, TypeVar
-
-import numpy as np
+from functools import partial
+from itertools import starmap
+from typing import Any, ClassVar, TypeVar
 
 from c45_kernels.first_run import expect_interpreting
+from c45_kernels.layout import NONE
 from c45_polars.data.examples import Examples, TableOptions
 from c45_polars.data.schema import Attribute
 from c45_polars.learn.workers import Workers
 from c45_polars.model.combination import Combination
 from c45_polars.model.model import Member, Model, Training
+from c45_polars.model.profile import Sample, sampled_rows
 from c45_polars.model.task import Task
 from c45_polars.model.tree import Tree
 from c45_polars.progress import Progress, compile_notice, wanted
@@ -42,6 +44,8 @@ def require_given(parameters: Parameters, *names: str) -> None:
 class Learner(ABC):
     """All that a fit is to do."""
 
+    product: ClassVar[str] = "model"  # what it learns, for messages
+
     options: TableOptions
     random_state: int | None = 0
     n_jobs: int | None = None
@@ -62,7 +66,19 @@ class Learner(ABC):
 
 
 def _tested(member: Member) -> list[int]:
-    return np.unique(member.attribute).tolist() if isinstance(member, Tree) else list(member.tests())
+    return list(set(member.attribute.tolist()) - {NONE}) if isinstance(member, Tree) else list(member.tests())
+
+
+def sample_of(examples: Examples, attributes: list[Attribute]) -> Sample:
+    by_name = dict(zip(examples.names, examples.columns, strict=True))
+    columns = {
+        a.name: (
+            examples.with_codes.get(a.name, by_name[a.name]),
+            by_name[a.name] if a.categories is None else None,
+        )
+        for a in attributes
+    }
+    return Sample.of(columns, examples.given_weights, sampled_rows(len(examples.weights)))
 
 
 def model_of(
@@ -72,18 +88,27 @@ def model_of(
     members: Sequence[Member],
     combination: Combination,
     training: Training,
+    take_sample: Callable[[list[Attribute]], Sample] | None = None,
 ) -> Model:
-    """The categories of an untested attribute, perhaps a million names, are of no use to the model."""
+    """`take_sample` is given the tested columns. By default, it samples the examples."""
     tested = {attribute for member in members for attribute in _tested(member)}
+    names = {attributes[index].source.name for index in tested}
+    sample = (take_sample or partial(sample_of, examples))([a for a in attributes if a.name in names])
+
+    def kept(index: int, attribute: Attribute) -> Attribute:
+        """The categories of an untested column, perhaps a million names, are of no use to the model."""
+        if index in tested or attribute.categories is None or attribute.flag is not None:
+            return attribute
+        return replace(attribute, categories=attribute.categories.clear())
+
     return Model(
         inputs=examples.inputs,
         named=examples.named,
-        attributes=[
-            a if index in tested or a.categories is None else replace(a, categories=a.categories.clear())
-            for index, a in enumerate(attributes)
-        ],
+        attributes=list(starmap(kept, enumerate(attributes))),
         task=task,
         members=list(members),
         combination=combination,
-        training=replace(training, identifiers=examples.identifiers, weight_name=examples.weight_name),
+        training=replace(
+            training, identifiers=examples.identifiers, weight_name=examples.weight_name, profile=sample
+        ),
     )

@@ -1,5 +1,6 @@
 """Dividing each row's answer among the attributes."""
 
+from dataclasses import replace
 from typing import Protocol, assert_never
 
 import numpy as np
@@ -8,12 +9,14 @@ from numpy.polynomial.legendre import leggauss
 from c45_kernels.first_run import expect_interpreting
 from c45_kernels.layout import LEAF, Array
 from c45_kernels.model.shapley import FRAME, LANES, Game, Walk, add_shapley_values
+from c45_polars.model.card_shares import shared_rules
 from c45_polars.model.combination import Link
 from c45_polars.model.predictor import Predictor
 from c45_polars.model.routers import router_for
 from c45_polars.model.rules import RuleSet
 from c45_polars.model.scorecard import Scorecard
 from c45_polars.model.tree import Tree
+from c45_polars.model.visitors import visitor_for
 from c45_polars.team import Team
 
 _INTERPRETED_STEP = 5e-5  # seconds for one row at one node, if nothing is compiled
@@ -25,7 +28,7 @@ class Attribution(Protocol):
     steps: int  # about how much work a row is
 
     def of(self, values: Array, team: Team) -> Array:
-        """From values to contributions, both float64 [tested attributes, rows]."""
+        """From float64 [tested attributes, rows] to contributions [tested columns, rows]."""
 
 
 def _levels(tree: Tree) -> int:
@@ -71,7 +74,9 @@ class ShapleyValues:
         if combination.link is Link.LOGIT:
             output, sign = 0, 1 if label == combination.event else -1
         self.base, self.steps = sign * float(combination.base[output]), sum(len(tree.kind) for tree in trees)
-        self._games = []
+        self._games, names = [], list(predictor.model.tested_columns)
+        self._columns = len(names)
+        self._places = [names.index(own.source.name) for own in predictor.model.tested_attributes]
         nothing_known = np.full((max(1, len(predictor.comparable)), 1), np.nan)
         for tree, visitor in zip(trees, predictor.visitors, strict=True):
             answers = sign * combination.scale * tree.outputs.of_class(output)
@@ -95,32 +100,33 @@ class ShapleyValues:
                 game.add(own, credits)
             return credits
 
-        return np.concatenate(team.map(job, range(0, values.shape[1], size)), axis=1)
+        by_attribute = np.concatenate(team.map(job, range(0, values.shape[1], size)), axis=1)
+        credits = np.zeros((self._columns, values.shape[1]))
+        for place, own in zip(self._places, by_attribute, strict=False):  # a flag's go to its column
+            credits[place] += own
+        return credits
 
 
-class PointsByAttribute:
-    """The points of each rule that a row meets are divided equally among the rule's attributes."""
+class PointsByColumn:
+    """Points, measured from the average training case."""
 
     def __init__(self, predictor: Predictor, card: Scorecard, label: int) -> None:
-        points = card.points[:, label]
-        if card.points.shape[1] == 2:  # one class has them all, and they count against the other
-            points = points - card.points[:, 1 - label]
-        self.base, self.steps = float(points[-1]), card.size + 1
-        self._visitor = predictor.visitors[0]
-        places = {attribute: place for place, attribute in enumerate(predictor.comparable)}
-        self._parts = np.zeros((len(places), card.size + 1))
-        for number, rule in enumerate(card.conditions):
-            tested = list({places[condition.attribute] for condition in rule})
-            self._parts[tested, number] = points[number] / len(tested)
+        base, self._rules = shared_rules(predictor.model, card, label)
+        self.base, self.steps = base + sum(rule.average for rule in self._rules), card.size + 1
+        self._parts = [tuple(part) for rule in self._rules for part in rule.conditions]
+        self._visitor = visitor_for(replace(card, conditions=self._parts), predictor.comparable)
+        self._places = {name: place for place, name in enumerate(predictor.model.tested_columns)}
 
     def of(self, values: Array, team: Team) -> Array:
-        met = np.zeros((self._parts.shape[1], values.shape[1]), np.bool_)
+        met = np.zeros((len(self._parts) + 1, values.shape[1]), np.bool_)
         for found in self._visitor(values):
             met[found["node"], found["row"]] = True
-        credits = np.zeros_like(values)
-        for place, rule in zip(*self._parts.nonzero(), strict=True):
+        credits = np.zeros((len(self._places), values.shape[1]))
+        for rule in self._rules:
             team.check()
-            credits[place] += met[rule] * self._parts[place, rule]
+            for place, name in enumerate(rule.columns):
+                credits[self._places[name]] += rule.credit(place, met)
+            met = met[len(rule.columns) :]
         return credits
 
 
@@ -130,7 +136,7 @@ def attribution_for(predictor: Predictor, label: int) -> Attribution:
         case Tree():
             return ShapleyValues(predictor, label)
         case Scorecard():
-            return PointsByAttribute(predictor, member, label)
+            return PointsByColumn(predictor, member, label)
         case RuleSet():
             raise ValueError(
                 "contributions by attribute need trees or a scorecard. "

@@ -41,6 +41,13 @@ class Combination:
         """Probabilities are in proportion to 2^(total / 20)."""
         return cls(Link.SOFTMAX, np.zeros(classes), math.log(2) / POINTS_TO_DOUBLE)
 
+    @classmethod
+    def of_scale(cls, event: int, total: float, odds: float, doubling: float) -> Self:
+        """At `total` the odds are `odds` to 1 against the class `event`, and `doubling` more double them."""
+        scale, base = -math.log(2) / doubling, np.zeros(2)
+        base[event] = -math.log(odds) - scale * total
+        return cls(Link.SOFTMAX, base, scale)
+
     @property
     def divisor(self) -> float:
         """What the sum is divided by, as people would write it."""
@@ -48,8 +55,8 @@ class Combination:
 
     @property
     def doubling(self) -> float:
-        """How much a sum must rise to double the odds, as people would write it."""
-        return _as_written(math.log(2) / self.scale)
+        """How far a sum must move to double the odds, as people would write it."""
+        return _as_written(math.log(2) / abs(self.scale))
 
     def answers(self, sums: Array) -> Array:
         """From the members' sums [rows, outputs] to probabilities [rows, classes] or numbers [rows, 1]."""

@@ -9,6 +9,7 @@ import numpy as np
 from c45_kernels.layout import Array
 from c45_polars.data.schema import Attribute
 from c45_polars.model.combination import Combination, Link
+from c45_polars.model.profile import Profile, Sample
 from c45_polars.model.rules import RuleSet
 from c45_polars.model.scorecard import Scorecard
 from c45_polars.model.task import Classification, Task
@@ -31,7 +32,11 @@ class Training:
     identifiers: tuple[str, ...] = ()  # columns that were left out as such
     winnowed: tuple[str, ...] = ()
     stopped: str | None = None  # why boosting stopped early
-    oob_score: float | None = None  # the accuracy on the cases that each member left out
+    oob_score: float | None = None  # the accuracy on the cases that each member left out,
+    oob_auc: float | None = None  # the AUC of the class of interest,
+    oob_log_loss: float | None = None  # and the log loss
+    anchor: float | None = None  # the total by which a scorecard's `scale` was stated
+    profile: Profile | Sample | None = None  # what later tables are compared with
     importances: Array | None = None  # each attribute's, if the learner judged them itself
 
 
@@ -71,6 +76,11 @@ class Model:
     def answer_width(self) -> int:
         return len(self.task) if isinstance(self.task, Classification) else 1
 
+    @property
+    def columns(self) -> list[str]:
+        """Those that it could have tested."""
+        return [attribute.name for attribute in self.attributes if attribute.flag is None]
+
     @cached_property
     def tested(self) -> dict[int, list[Any]]:
         """Each attribute that is tested, in order, with all its thresholds."""
@@ -83,6 +93,12 @@ class Model:
     @property
     def tested_attributes(self) -> list[Attribute]:
         return [self.attributes[index] for index in self.tested]
+
+    @cached_property
+    def tested_columns(self) -> dict[str, Attribute]:
+        """The table's columns that those are read from, in order."""
+        names = {attribute.source.name for attribute in self.tested_attributes}
+        return {attribute.name: attribute for attribute in self.attributes if attribute.name in names}
 
     @property
     def size(self) -> int:
@@ -172,5 +188,5 @@ class Model:
                 total += own / (own.sum() or 1) if self.averages else own
         by_name = dict.fromkeys(self.inputs, 0.0)
         for attribute, share in zip(self.attributes, total / (total.sum() or 1), strict=True):
-            by_name[attribute.name] += share
+            by_name[attribute.source.name] += share
         return np.array(list(by_name.values()))

@@ -22,6 +22,7 @@ from c45_polars.team import Team, thread_count
 _BLOCK_CELLS = 2**18  # values or probabilities in one block of rows; few enough to stay in the cache
 _EASE = 16  # cells that are predicted in the time that one is learned from, so threads repay later
 _LEAST_BLOCK = 1024
+_LUCK = 0.001
 _MOST_DENSE_CLASSES = 16  # a table of every node and class is quicker to read, but grows with the classes
 
 Adder = Callable[[Array, Array], None]  # adds what some VISITs answer to the rows' sums
@@ -73,12 +74,19 @@ class Predictor:
 
     def needed_columns(self, source: Source) -> list[str]:
         """The source's column for each tested attribute."""
-        names = [attribute.name for attribute in self.model.tested_attributes]
+        names = [attribute.source.name for attribute in self.model.tested_attributes]
         if self.model.named and source.named:
             require_columns(names, source.names, "the tested attribute")
             return names
         by_place = dict(zip(self.model.inputs, source.names, strict=True))
         return [by_place[name] for name in names]
+
+    def _is_often_empty(self, matcher: Matcher, rows: int) -> bool:
+        """Whether this many training rows might well all have lacked a value."""
+        profile = self.model.training.profile
+        return (
+            profile is not None and profile.null_shares.get(matcher.attribute.source.name, 0) ** rows > _LUCK
+        )
 
     def read(self, source: Source, unseen: UnseenValues, n_jobs: int | None) -> "Batch":
         return self.read_columns(source, self.needed_columns(source), unseen, n_jobs)
@@ -88,8 +96,8 @@ class Predictor:
     ) -> "Batch":
         """`names` has the source's column for each tested attribute."""
         matchers = list(self.matchers.values())
-        series, rows = source.read(names)
-        series = [matcher.as_learned(own) for matcher, own in zip(matchers, series, strict=True)]
+        given, rows = source.read(names)
+        series = [matcher.as_learned(own) for matcher, own in zip(matchers, given, strict=True)]
         threads = thread_count(n_jobs, rows * len(names) * len(self.visitors) // _EASE)
         with Team(threads) as team:
             columns = team.map(lambda place: matchers[place].read(series[place]), range(len(names)))
@@ -98,8 +106,9 @@ class Predictor:
             if matcher.attribute.extent is not None:
                 unseen.add_dates(matcher.attribute, series[place])
             codes = columns[place][0]
-            if rows > 1:
-                unseen.add_column(names[place], rows, _has_value(*columns[place], matcher.attribute))
+            if rows > 1 and not matcher.attribute.special_values:
+                usual = _has_value(*columns[place], matcher.attribute) or self._is_often_empty(matcher, rows)
+                unseen.add_column(names[place], rows, usual)
             if matcher.attribute.categories is None or not rows or (least := codes.min()) > 0:
                 continue
             columns[place] = (codes, codes > 0)
@@ -107,7 +116,8 @@ class Predictor:
                 example = series[place][int(codes.argmin())]
                 unseen.add_categories(names[place], int((codes == UNSEEN).sum()), example)
         unseen.check()
-        return Batch(self, series, columns, rows, threads)
+        by_name = {own.attribute.source.name: column for own, column in zip(matchers, given, strict=True)}
+        return Batch(self, by_name, columns, rows, threads)
 
 
 @dataclass(frozen=True)
@@ -115,7 +125,7 @@ class Batch:
     """Rows to predict: the values of each tested attribute, and which of them are known."""
 
     predictor: Predictor
-    given: list[pl.Series]  # as the table has them
+    given: dict[str, pl.Series]  # the tested columns, as the table has them
     columns: list[tuple[Array, Array]]
     rows: int
     threads: int
@@ -162,6 +172,25 @@ class Batch:
 
         with Team(self.threads) as team:
             team.map(predict, self.blocks())
+
+    def sums(self) -> Array:
+        """float64 [rows, outputs]: of the members' values, such as a scorecard's totals."""
+        result = np.empty((self.rows, len(self.model.combination.base)))
+
+        def add_up(block: slice) -> None:
+            *_, result[block] = self._running_sums(block, team)
+
+        with Team(self.threads) as team:
+            team.map(add_up, self.blocks())
+        return result
+
+    def points(self) -> Array:
+        """int64 [rows, scored classes], from a scorecard."""
+        return self.sums()[:, self.model.classes.scored].astype(np.int64)
+
+    def answers(self) -> Array:
+        """As `Combination.answers`."""
+        return self.model.combination.answers(self.sums())
 
     def numbers(self) -> Array:
         """float64 [rows], from a model of a number."""

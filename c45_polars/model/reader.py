@@ -79,7 +79,7 @@ class BatchReader:
     def columns(self, source: Source, taken: Sequence[str] = ()) -> list[str]:
         """What prediction reads: the tested columns or, if columns go by position, all but those `taken`."""
         if self._by_name(source):
-            return self.predictor.needed_columns(source)
+            return list(dict.fromkeys(self.predictor.needed_columns(source)))
         return [name for name in source.names if name not in taken]
 
     def batch(self, table: Any, unseen: UnseenValues | None = None) -> Batch:

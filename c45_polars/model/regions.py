@@ -8,7 +8,7 @@ from c45_polars.data.schema import Attribute, Number
 from c45_polars.model.condition import Condition, Op
 from c45_polars.model.model import Model
 from c45_polars.model.tree import Tree
-from c45_polars.model.words import condition_text, plain, threshold_text
+from c45_polars.model.words import condition_text, plain, threshold_text, unknown_text
 
 
 @dataclass(frozen=True, slots=True)
@@ -130,9 +130,9 @@ class Wording:
     def with_unknowns(self, region: Region) -> list[str]:
         """As `parts`, but saying which of them an unknown value meets. Nothing in the region may blend."""
         parts = self.parts(region)
-        for place, span in enumerate(region.values()):
+        for place, (index, span) in enumerate(region.items()):
             if span.known and span.if_unknown:
-                either = f"{parts[place]} or unknown"
+                either = f"{parts[place]} or {unknown_text(self._model.attributes[index])}"
                 parts[place] = either if len(parts) == 1 else f"({either})"
         return parts
 

@@ -1,10 +1,12 @@
 """A scorecard: a base, and rules whose points add up."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from c45_kernels.layout import Array
+from c45_polars.data.schema import Attribute
 from c45_polars.model.condition import Condition, thresholds_of
 from c45_polars.model.weights import ClassWeights
 
@@ -18,6 +20,22 @@ class CasesBySum:
 
 
 @dataclass(frozen=True, eq=False)
+class Bins:
+    """A card of single conditions, restated: a case is in one bin of each column, and gets its points."""
+
+    conditions: list[tuple[Condition, ...]]  # a column's bins lie together
+    points: Array  # int64 [bins, classes]
+    counts: ClassWeights
+
+
+def by_column(rule: Iterable[Condition], attributes: list[Attribute]) -> dict[str, list[Condition]]:
+    parts: dict[str, list[Condition]] = {}
+    for condition in rule:
+        parts.setdefault(attributes[condition.attribute].source.name, []).append(condition)
+    return parts
+
+
+@dataclass(frozen=True, eq=False)
 class Scorecard:
     """`points` and `seen` have one more row than there are rules: the base's, which every case meets.
 
@@ -28,6 +46,9 @@ class Scorecard:
     points: Array  # int64 [rules + 1, classes]
     seen: ClassWeights  # the training cases that meet each rule
     by_sum: CasesBySum | None = None
+    # For each rule and column, the share of the training cases that meet its conditions on that column.
+    shares: list[dict[str, float]] | None = None
+    bins: Bins | None = None
 
     @property
     def counts(self) -> ClassWeights:
@@ -44,7 +65,8 @@ class Scorecard:
     def with_counts_scaled(self, factors: Array) -> "Scorecard":
         """With each class's cases times its factor, and the same answers."""
         by_sum = self.by_sum and CasesBySum(self.by_sum.sums, self.by_sum.counts.scaled(factors))
-        return Scorecard(self.conditions, self.points, self.counts.scaled(factors), by_sum)
+        bins = self.bins and replace(self.bins, counts=self.bins.counts.scaled(factors))
+        return replace(self, seen=self.counts.scaled(factors), by_sum=by_sum, bins=bins)
 
     def tests(self) -> dict[int, Array]:
         """Each tested attribute's thresholds."""

@@ -1,6 +1,7 @@
 """Values and conditions as people read them."""
 
 import math
+from dataclasses import replace
 from decimal import Context, Decimal
 from typing import Any
 
@@ -8,6 +9,7 @@ import polars as pl
 
 from c45_polars.data.precision import printed
 from c45_polars.data.schema import Attribute, Number, from_stored
+from c45_polars.data.special import IS_SET
 from c45_polars.model.condition import Condition, Op
 
 _EXACT = Context(prec=80)
@@ -50,10 +52,34 @@ def listed(names: list[str]) -> str:
     return ", ".join(repr(name) if ", " in name else name for name in names)
 
 
+def special_texts(attribute: Attribute) -> list[str]:
+    return [threshold_text(attribute, code) for code in attribute.special_values]
+
+
+def unknown_text(attribute: Attribute) -> str:
+    """All that is unknown to the attribute's own tests."""
+    return " or ".join(["unknown", *special_texts(attribute)])
+
+
+def on_source(attribute: Attribute, condition: Condition) -> tuple[Attribute, Condition]:
+    """A condition on a flag, as one on its column with the code for the only category. Others stay."""
+    if attribute.flag is None:
+        return attribute, condition
+    source = attribute.flag.source
+    column = Attribute(source.name, source.dtype, from_stored([attribute.flag.code], source.dtype))
+    if len(condition.codes) != 1:
+        return column, replace(condition, op=Op.KNOWN, codes=()) if condition.codes else condition
+    is_code = (condition.codes == (IS_SET,)) == (condition.op == Op.IN)
+    return column, replace(condition, op=Op.IN if is_code else Op.NOT_IN, codes=(1,))
+
+
 def outcome_text(attribute: Attribute, condition: Condition) -> str:
     """A condition without its attribute's name."""
-    if condition.op in (Op.UNKNOWN, Op.KNOWN):
-        return condition.op.value
+    attribute, condition = on_source(attribute, condition)
+    if condition.op == Op.UNKNOWN:
+        return f"is {unknown_text(attribute)}"
+    if condition.op == Op.KNOWN:
+        return " and not ".join(["is known", *special_texts(attribute)])
     if condition.op in (Op.AT_MOST, Op.ABOVE):
         return f"{condition.op.value} {threshold_text(attribute, condition.threshold)}"
     names = [value_text(attribute.values[code - 1], attribute.dtype) for code in condition.codes]
@@ -63,7 +89,7 @@ def outcome_text(attribute: Attribute, condition: Condition) -> str:
 
 
 def condition_text(attribute: Attribute, condition: Condition) -> str:
-    return f"{plain(attribute.name)} {outcome_text(attribute, condition)}"
+    return f"{plain(attribute.source.name)} {outcome_text(attribute, condition)}"
 
 
 def weight_text(weight: float) -> str:

@@ -16,9 +16,12 @@ from c45_polars.parameters.kinds import (
     DIRECTIONS,
     ERROR_COSTS,
     FEATURE_COUNT,
+    LABEL,
     ORDERS,
+    SCALE,
     SEED,
     SWITCH,
+    VALUES,
     Kind,
     number,
     one_of,
@@ -93,6 +96,28 @@ PARAMETERS = {
         "that label's probability never falls as the column rises; repeatable",
         "`{column: label}`: that label's probability never falls as the column rises. For a single tree and"
         " two classes.",
+    ),
+    "pos_label": Parameter(
+        LABEL,
+        "scorecard: the class that the points are for (the rarer)",
+        "The class that the points are for; by default the rarer of two.",
+    ),
+    "scale": Parameter(
+        SCALE,
+        "scorecard: TOTAL means ODDS to 1 against that class, and POINTS more double them",
+        "Such as `(600, 50, 20)`: a total of 600 means odds of 50 to 1 against `pos_label`, and each 20 "
+        "more double them. For two classes.",
+    ),
+    "cuts": Parameter(
+        VALUES,
+        "scorecard: the only thresholds that a column may have; repeatable",
+        "`{column: [thresholds]}`: the only cuts that the column may have.",
+    ),
+    "special_values": Parameter(
+        VALUES,
+        "codes such as -7, which meet no threshold and are tested by themselves; repeatable",
+        '`{column: [codes]}`, such as -7 for "never late". A code meets no threshold, is exempt from '
+        "`monotonic`, and can be tested by itself.",
     ),
     "categorical": Parameter(
         COLUMNS,

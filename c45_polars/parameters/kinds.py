@@ -9,6 +9,7 @@ from typing import Any, get_args
 from c45_polars.parameters.choices import FeatureRule
 
 _LARGEST = 1e300  # leaves room to add such numbers up; infinity and NaN fail the comparison too
+_MOST_TOTAL, _MOST_DOUBLING = 10**6, 1000  # of a scorecard's scale
 
 Uses = list[list[str]]  # the words after each use of a repeatable flag
 
@@ -76,6 +77,19 @@ def _are_directions(value: Any) -> bool:
 
 def _parse_directions(flag: str, uses: Uses) -> dict[str, str]:
     return {words[0]: words[1] for words in uses}
+
+
+def _are_lists_by_column(value: Any) -> bool:
+    return _are_directions(value) and all(
+        isinstance(own, list | tuple | set | range) for own in value.values()
+    )
+
+
+def _is_scale(value: Any) -> bool:
+    if not (isinstance(value, list | tuple) and len(value) == 3 and all(map(_is_number, value))):
+        return False
+    total, odds, doubling = value
+    return bool(abs(total) <= _MOST_TOTAL and odds > 0 and 1 <= doubling <= _MOST_DOUBLING)
 
 
 def _parse_choice(flag: str, word: str) -> str | None:
@@ -199,6 +213,20 @@ CLASS_WEIGHTS = optional(
         "'balanced' or {label: weight} with no negative weight",
         _repeated("+", "LABEL", "WEIGHT"),
         _parse_class_weights,
+    )
+)
+VALUES = optional(
+    Kind("dict", _are_lists_by_column, "{column: [values]}", _repeated("+", "COLUMN", "VALUE"), _parse_orders)
+)
+LABEL = Kind("label", lambda value: not isinstance(value, list | dict | set), "a label", {"metavar": "LABEL"})
+SCALE = optional(
+    Kind(
+        "tuple",
+        _is_scale,
+        f"(total, odds, points to double), with a total within {_MOST_TOTAL:,}, odds above 0, "
+        f"and from 1 to {_MOST_DOUBLING:,} points",
+        {"nargs": 3, "type": float, "metavar": ("TOTAL", "ODDS", "POINTS")},
+        lambda flag, parsed: tuple(parsed),
     )
 )
 DIRECTIONS = optional(

@@ -6,11 +6,12 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from c45_kernels.first_run import stop_interpreting
 from c45_kernels.layout import CUT, Array
-from c45_polars.data.examples import learned_columns
-from c45_polars.data.schema import kind_of
+from c45_polars.data.examples import learned_columns, special_attributes
+from c45_polars.data.schema import Attribute, kind_of
 from c45_polars.data.sources import Source
 from c45_polars.data.stream import can_stream, open_stream
 from c45_polars.data.target import case_columns
@@ -21,6 +22,7 @@ from c45_polars.learn.learner import Learner
 from c45_polars.learn.tree.post_pruning import needs_post_pruning, post_prune, smoothing_for
 from c45_polars.learn.tree.setup import settings_for
 from c45_polars.model.model import Model, Training
+from c45_polars.model.profile import Sample
 from c45_polars.model.tree import Tree
 from c45_polars.progress import Progress, compile_notice, wanted
 from c45_polars.scale import packed, passes
@@ -32,7 +34,7 @@ from c45_polars.scale.plan import Plan
 from c45_polars.scale.rounds import LocalSite, Rounds, Site, Task, together
 from c45_polars.scale.shard import Shard
 from c45_polars.scale.splitting import Splitter
-from c45_polars.scale.survey import GROWING, HELD_OUT, find_classes, find_codings, spill
+from c45_polars.scale.survey import GROWING, HELD_OUT, find_classes, find_codings, sample_rows, spill
 from c45_polars.scale.trunk import Trunk
 
 _FEW_ROWS = 50_000  # not worth sharing out
@@ -43,7 +45,7 @@ def _supported(source: Source, y: Any, sample_weight: Any, learner: Learner) -> 
     needing = "with memory_limit or on Dask"
     only_trees = f"only a single tree can be learned {needing}"
     if not isinstance(learner, TreeLearner):
-        raise ValueError(f"{only_trees}; this learner's models must be fitted in memory")
+        raise ValueError(f"{only_trees}; a {learner.product} must be fitted in memory")
     for name, used in (
         ("rules", learner.kind != "tree"),
         ("boosting (trials)", isinstance(learner, BoostedLearner)),
@@ -132,6 +134,8 @@ def fit_in_passes(
     stream = open_stream(source)
     for name in (*names, y):
         kind_of(stream.schema[name], name)
+    empty = {name: pl.Series(dtype=stream.schema[name]) for name in names}
+    stream = replace(stream, special=special_attributes(source, learner.options, empty))
     stop_interpreting()
     shown = wanted(learner.progress)
     with compile_notice(shown), closing(Progress(shown)) as progress:
@@ -155,5 +159,9 @@ def fit_in_passes(
                 target = replace(target, factors=target.factors * factors)
             plan, settings = Plan(learner.spec, target, codings), settings_for(learner.spec, examples)
             tree = _learn_tree(rounds, plan, settings, drawn_seed(learner.random_state), limit)
-    members = reweighted([tree], None if factors is None else 1 / factors)
-    return learner.finished(examples, plan.attributes, task, members, Training())
+            members = reweighted([tree], None if factors is None else 1 / factors)
+
+            def take_sample(tested: list[Attribute]) -> Sample:
+                return rounds.run(sample_rows(tested, target))
+
+            return learner.finished(examples, plan.attributes, task, members, Training(), take_sample)

@@ -17,9 +17,11 @@ from c45_polars.data.identifiers import Census, census_of, is_identifier, least_
 from c45_polars.data.lowering import code_attribute, without_null_type
 from c45_polars.data.schema import Attribute, extent_of, is_dated, is_text
 from c45_polars.data.sources import Source, reporting
+from c45_polars.data.special import as_tested
 from c45_polars.data.stream import Stream
 from c45_polars.data.target import MOST_CLASSES, checked_weights, warn_of_unlabelled
 from c45_polars.learn.holdout import held_out
+from c45_polars.model.profile import Sample, sampled_rows
 from c45_polars.scale.budget import too_small
 from c45_polars.scale.keys import Coding, codes_among, coding_of_numbers, portable
 from c45_polars.scale.plan import Plan, Target
@@ -34,11 +36,11 @@ _CATEGORIES_FRACTION = 0.25  # of the limit: merging them makes copies
 
 
 def _weighed(
-    shard: Shard, names: list[str], weights: str | None
+    shard: Shard, names: list[str], weights: str | None, stream: Stream | None = None
 ) -> Iterator[tuple[dict[str, pl.Series], Array]]:
     """Batches of these columns, each with its checked case weights."""
     row = shard.stream.first_row
-    for batch in shard.stream.batches(names, shard.batch_rows):
+    for batch in (stream or shard.stream).batches(names, shard.batch_rows):
         shard.team.check()
         rows = len(batch[names[0]])
         if weights is None:
@@ -112,10 +114,10 @@ def find_classes(
 
 
 def _usable_rows(
-    shard: Shard, names: list[str], target: Target
+    shard: Shard, names: list[str], target: Target, stream: Stream | None = None
 ) -> Iterator[tuple[list[pl.Series], Array, Array]]:
     """These columns, classes and weights of the rows that have a class and a weight."""
-    for batch, weights in _weighed(shard, [*names, *target.columns], target.weights_name):
+    for batch, weights in _weighed(shard, [*names, *target.columns], target.weights_name, stream):
         labels = codes_among(batch[target.name], target.classes, default=0)
         kept = (labels > 0) & (weights > 0)
         columns = [without_null_type(batch[name]) for name in names]
@@ -217,6 +219,30 @@ def find_codings(examples: Examples, target: Target, limit: int) -> Task[tuple[E
     codings = [coding(index, name) for index, name in enumerate(examples.names)]
     as_read = examples.as_read
     return examples, [replace(c, attribute=as_read[c.attribute.name].given_to(c.attribute)) for c in codings]
+
+
+def _sample_shard(attributes: list[Attribute], target: Target, shard: Shard) -> list[Sample]:
+    sampled, first = sampled_rows(int(target.rows.sum())), int(target.rows[: shard.index].sum())
+    names, parts = [attribute.name for attribute in attributes], list[Sample]()
+    with_codes = replace(shard.stream, special={})
+    for columns, _, weights in _usable_rows(
+        shard, names, replace(target, factors=np.ones(len(target.classes))), with_codes
+    ):
+        pairs = {
+            a.name: (portable(own), as_tested(a, own) if a.categories is None else None)
+            for a, own in zip(attributes, columns, strict=True)
+        }
+        own_rows = sampled[(sampled >= first) & (sampled < first + len(weights))]
+        parts = [reduce(add, [*parts, Sample.of(pairs, weights, own_rows - first)])]
+        first += len(weights)
+    return parts
+
+
+def sample_rows(attributes: list[Attribute], target: Target) -> Task[Sample]:
+    """The rows that a fit in memory would sample."""
+    by_shard = yield Question(partial(_sample_shard, attributes, target), _NO_PILE, int(target.rows.sum()))
+    samples: list[Sample] = [part for parts in by_shard for part in parts]
+    return reduce(add, samples)
 
 
 def spill(plan: Plan, seed: int, shard: Shard) -> None:

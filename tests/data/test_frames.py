@@ -75,6 +75,7 @@ def test_an_ordered_dictionary_is_too_but_an_enum_is_not(tmp_path):
         assert C45Classifier().fit(table, "y").size_ == 3
 
 
+@pytest.mark.filterwarnings("ignore:column .* alone gives the class")
 def test_records_are_rows():
     model = C45Classifier().fit([{"z": "k", "x": float(age)} for age in AGE], AGE > 18)
     case = dataclasses.make_dataclass("Case", ["x"])

@@ -157,6 +157,7 @@ def test_a_sheets_numbers_under_decimal_comma(sheet):
     assert table["v"].to_list() == [1.5, 4.125, 3, 2.25, 1000, 1.5e-7, None]
 
 
+@pytest.mark.filterwarnings("ignore:column .* alone gives the class")
 def test_one_job_starts_no_thread(write, monkeypatch):
     path = write("a,b,y\n" + "1,1,p\n2,1,q\n" * 15_000)
     started, start = [], threading.Thread.start

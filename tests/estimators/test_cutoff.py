@@ -119,7 +119,9 @@ def test_a_bad_label_and_more_classes_are_refused():
 def test_a_damaged_cutoff_is_refused(cutoff, tmp_path):
     path = tmp_path / "m.json"
     C45Classifier().fit(LOANS, "y").save(path)
-    path.write_text(json.dumps(json.loads(path.read_text()) | {"cutoff": cutoff}))
+    content = json.loads(path.read_text())
+    content["task"]["cutoff"] = cutoff
+    path.write_text(json.dumps(content))
     with pytest.raises(ValueError, match="is damaged"):
         load(path)
 

@@ -108,3 +108,17 @@ def in_files(frame, folder, files=3, row_group_size=25):
 def repeated(*groups, names=("x", "y")):
     """A table from (times, *values)."""
     return pl.DataFrame([values for times, *values in groups for _ in range(times)], names, orient="row")
+
+
+def loans(rows, seed, shift=0.0):
+    """In `months`, -7 means never late, and is the safest value."""
+    rng = np.random.default_rng(seed)
+    arrears, income = rng.random(rows) < 0.2, rng.normal(60 - 20 * shift, 20, rows).round(1)
+    age, months = rng.integers(18, 80, rows), np.where(rng.random(rows) < 0.3, -7, rng.integers(0, 60, rows))
+    risk = 1.5 * arrears - income / 30 + np.where(months < 0, -0.5, 1.5 - months / 40)
+    risk += 1.2 * ((age < 35) & (income < 60))
+    frame = {"arrears": np.where(arrears, "yes", "no"), "income": income, "age": age, "months": months}
+    table = pl.DataFrame(frame | {"bad": rng.random(rows) < 1 / (1 + np.exp(-risk))})
+    for name in ("income", "months"):
+        table = table.with_columns(table[name].scatter(np.flatnonzero(rng.random(rows) < 0.05), None))
+    return table

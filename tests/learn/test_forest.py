@@ -258,8 +258,8 @@ def test_the_file_and_a_pickle_keep_the_forest(tmp_path):
         assert copy.to_text() == model.to_text()
         assert copy.feature_importances_.tolist() == model.feature_importances_.tolist()
         np.testing.assert_array_equal(copy.predict_proba(X), model.predict_proba(X))
-    path.write_text(json.dumps(json.loads(path.read_text()) | {"forest": {"oob_score": 2}}))
-    with pytest.raises(ValueError, match="oob_score is out of range"):
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"training": {"oob_score": 2}}))
+    with pytest.raises(ValueError, match=r"damaged.*oob_score"):
         load(path)
 
 

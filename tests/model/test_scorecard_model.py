@@ -41,7 +41,7 @@ Total          -55    -50    -45    -40    -35    -30    -25    -20    -15
 Probability  12.9%  15.0%  17.4%  20.0%  22.9%  26.1%  29.6%  33.3%  37.3%
 
 Probability = 1 / (1 + 2^(-total / 20)), so 20 points double the odds.
-The prediction is yes from a total of +1 up. No training case reaches that: set a cutoff.
+The prediction is yes from a total of +1 up.
 
 In these columns, any other category counts as unknown:
   town: Ayr, Bath, Cork, a&b"""
@@ -119,10 +119,10 @@ def test_the_tables_and_pictures():
     ("edit", "message"),
     [
         (lambda c, m: m["points"].pop(), "points has 7 entries"),
-        (lambda c, m: m.update(points=[0.5] * 8), "whole numbers"),
+        (lambda c, m: m.update(points=[0.5] * 8), "Expected `int`.*points"),
         (lambda c, m: m.update(points=[0, 2**62] * 4), "points is out of range"),
         (lambda c, m: m.update(points=[1] * 8), "only class_of_interest"),
-        (lambda c, m: m["conditions"][0][0].update(or_unknown=1), "or_unknown must be"),
+        (lambda c, m: m["conditions"][0][0].update(or_unknown=1), "Expected `bool`.*or_unknown"),
         (lambda c, m: m["conditions"][2][0].update(or_unknown=True), "or_unknown does not suit"),
         (lambda c, m: m["conditions"][0][0].update(attribute=3), "threshold does not suit 'town'"),
         (lambda c, m: m["counts"].update(weight=[0] * 8), "no cases"),

@@ -2,7 +2,6 @@
 
 import glob
 import re
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,6 +17,7 @@ from c45_polars.data.formats.listing import list_files
 from c45_polars.data.formats.names import CASE_WEIGHT, has_declarations, read_names
 from c45_polars.data.formats.options import Reading
 from c45_polars.data.formats.stored import format_of
+from c45_polars.parameters.advice import Setting, advise
 
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
 _SHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -71,7 +71,7 @@ def _open_c45(path: Path, stem: str, reading: Reading) -> Opened:
         return Opened(read_delimited(cases, reading, notes), notes)
     frame, ordered = read_names(names, cases, reading, notes)
     if costs := _beside(stem, ".costs"):
-        warnings.warn(f"{costs} is not read: to fit with its costs, give them as `costs`", stacklevel=2)
+        advise(f"{costs} is not read: to fit with its costs, give them as ", Setting("`costs`", "--cost"))
     is_weighted = CASE_WEIGHT in frame.columns[:-1] and frame.schema[CASE_WEIGHT].is_numeric()
     if is_weighted:
         notes.append(f"{CASE_WEIGHT!r} holds relative weights")

@@ -119,7 +119,7 @@ def tree_groups(model: Model, tree: Tree, max_depth: int | None, interest: int |
         if node:
             condition = tree.condition(node)
             name, (short, full) = (
-                plain(model.attributes[condition.attribute].name),
+                plain(model.attributes[condition.attribute].source.name),
                 _outcomes(model, condition),
             )
             last = drawn[node] = counter.group(node, f"{name} {short}", f"{name} {full}")

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from c45_polars.explain.card import UNKNOWN_NOTE, decision_notes, points_text, scale
+from c45_polars.explain.card import UNKNOWN_NOTE, decision_notes, doubling_text, scale, side_of, total_text
 from c45_polars.explain.numbers import counted, percent, whole
 from c45_polars.explain.picture.colours import Shading
 from c45_polars.explain.picture.diagram import Diagram
@@ -79,9 +79,11 @@ def _card_panel(
     names, below, steps = [value_text(model.classes.labels[c]) for c in shown], decision_notes(model), []
     if len(model.classes) == 2:
         totals, chances = scale(model, card)
-        steps = list(zip(map(points_text, totals), map(percent, chances[:, shown[0]]), strict=True))
-        below.insert(0, f"Every {model.combination.doubling} points double the odds of {names[0]}.")
-        names = [f"Points for {names[0]}"]
+        steps = list(
+            zip((total_text(model, own) for own in totals), map(percent, chances[:, shown[0]]), strict=True)
+        )
+        below.insert(0, doubling_text(model))
+        names = [f"Points {side_of(model)} {names[0]}"]
     elif len(shown) < len(model.classes):
         below.append(
             f"The points of {counted(len(model.classes) - len(shown), 'class', 'classes')} are not shown."

@@ -6,13 +6,14 @@ from typing import Any, Literal
 
 import polars as pl
 
+from c45_polars.model.profile import SHIFTED, STABLE
+
 SIDE = 240  # of a chart's square plot, in the units of its viewBox
 _STEPS = (1, 2, 2.5, 5, 10)  # between ticks, times a power of ten
 _MOST_TICKS = 5
 
 
 _TOP_SHARE = 0.2  # of the cases: the likeliest, whose yield the summary gives
-_STABLE, _SHIFTED = 0.1, 0.25  # the usual marks for the population stability index
 
 Basis = Literal["training counts", "training table", "new table"]
 
@@ -45,9 +46,9 @@ class Findings:
 
     def stability(self) -> str:
         index = self.figures["psi"]
-        if index < _STABLE:
+        if index < STABLE:
             return "much as they did in training"
-        return "somewhat differently from training" if index < _SHIFTED else "very differently from training"
+        return "somewhat differently from training" if index < SHIFTED else "very differently from training"
 
 
 @dataclass(frozen=True)

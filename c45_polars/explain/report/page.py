@@ -14,7 +14,7 @@ from c45_polars.explain.rates import is_reweighted
 from c45_polars.explain.report.findings import SIDE, Findings, calibration_chart, gains_chart
 from c45_polars.explain.report.outline import Branch, outline
 from c45_polars.explain.svg import MOST_TRIALS, svg
-from c45_polars.explain.tables import listed_part, listed_text, rules_table, top_groups
+from c45_polars.explain.tables import listed_part, listed_text, rules_table, top_groups, with_complements
 from c45_polars.explain.text import kind_text, left_out, remarks
 from c45_polars.model.model import Member, Model
 from c45_polars.model.scorecard import Scorecard
@@ -73,15 +73,17 @@ def _card(model: Model, card: Scorecard, rules: pl.DataFrame, interest: int) -> 
     scale, notes = [], card_text.notes(model, card)
     if two:
         totals, chances = card_text.scale(model, card)
-        scale = list(zip(map(card_text.points_text, totals), chances[:, interest], strict=True))
-        notes.insert(0, f"Every {model.combination.doubling} points double the odds of {names[0]}.")
+        scale = list(
+            zip((card_text.total_text(model, own) for own in totals), chances[:, interest], strict=True)
+        )
+        notes.insert(0, card_text.doubling_text(model))
     elif len(shown) < len(model.classes):
         notes.insert(
             0,
             f"Only {len(shown)} of the {len(model.classes):,} classes are shown.",
         )
     return {
-        "headings": [f"Points for {names[0]}"] if two else names,
+        "headings": [f"Points {card_text.side_of(model)} {names[0]}"] if two else names,
         "lines": lines,
         "scale": scale,
         "notes": notes,
@@ -149,7 +151,7 @@ def _departures(groups: pl.DataFrame) -> Context:
 
 
 def _groups(
-    rules: pl.DataFrame, found: Findings | None, training_rate: float, overall_rate: float
+    model: Model, rules: pl.DataFrame, found: Findings | None, interest: int, overall_rate: float
 ) -> Context:
     """Each leaf or rule, with its figures on the measured table if there is one."""
     keys, context = ["trial", "rule"], {}
@@ -158,9 +160,11 @@ def _groups(
         measured = found.segments.drop("conditions")
         groups = groups.drop("cases", "share", "rate").join(measured, keys, maintain_order="left")
         context = _departures(groups)
-    groups = groups.with_columns(lift=pl.col("rate") / overall_rate if overall_rate else None)
-    picked = top_groups(rules, _TOP_GROUPS, training_rate).select(keys)
-    top = picked.join(groups, keys).sort("rate", *keys, descending=True, nulls_last=True).to_dicts()
+    lift = (pl.col("rate") / overall_rate if overall_rate else pl.lit(None)).alias("lift")
+    picked = top_groups(with_complements(model, rules), _TOP_GROUPS, model.classes.prior[interest])
+    top_ones = picked.select(keys).join(with_complements(model, groups).with_columns(lift), keys)
+    top = top_ones.sort("rate", *keys, descending=True, nulls_last=True).to_dicts()
+    groups = groups.with_columns(lift)
     is_large = pl.col("training_cases").fill_null(0).rank("ordinal", descending=True) <= MOST_RULES
     listed = groups.filter(is_large).to_dicts()
     return context | {
@@ -216,12 +220,12 @@ def report(
         "listed_part": listed_text(model),
         "remarks": [*left_out(model), *remarks(model)],
         "learner": learner,
-        "tested_columns": len(model.tested),
-        "columns": len(model.attributes),
+        "tested_columns": len(model.tested_columns),
+        "columns": len(model.columns),
         "found": found,
         "side": SIDE,
     }
     context |= _kind(model) | quality | importances
     context |= _model(model, rules, interest, model.classes.shown(pos_label))
-    context |= _groups(rules, found, model.classes.prior[interest], quality["overall_rate"])
+    context |= _groups(model, rules, found, interest, quality["overall_rate"])
     return _environment().get_template("report.html").render(context) + "\n"

@@ -32,9 +32,10 @@ class _BatchPredictor:
         return type(self), (self.model, self.proba, self.n_jobs)
 
     def __call__(self, columns: Sequence[pl.Series]) -> pl.Series:
-        model, names = self.model, [attribute.name for attribute in self.model.tested_attributes]
+        model, names = self.model, list(self.model.tested_columns)
         rows = Source(pl.DataFrame(dict(zip(names, columns, strict=True))), names)
-        batch = self.predictor.read_columns(rows, names, UnseenValues("unknown"), self.n_jobs)
+        sources = [attribute.source.name for attribute in model.tested_attributes]
+        batch = self.predictor.read_columns(rows, sources, UnseenValues("unknown"), self.n_jobs)
         if self.proba:
             return pl.DataFrame(
                 batch.probabilities(), model.classes.probability_names, orient="row"
@@ -55,5 +56,5 @@ def compiled_expression(predictor: Predictor, proba: bool, n_jobs: int | None) -
         dtype = pl.Struct(dict.fromkeys(model.classes.probability_names, pl.Float64))
     else:
         dtype = pl.Float64() if isinstance(model.task, Regression) else model.classes.values.dtype
-    columns = [column_named(attribute.name) for attribute in model.tested_attributes]
+    columns = list(map(column_named, model.tested_columns))
     return pl.map_batches(columns, function, dtype, is_elementwise=True).alias("prediction")

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import polars as pl
 
 from c45_polars.data.matching import goes_by_rank
-from c45_polars.data.precision import applied, is_narrow, known_forms, null_forms
-from c45_polars.data.schema import Attribute, Number, is_text, unit_of
+from c45_polars.data.precision import applied, forms, is_narrow, known_forms, null_forms
+from c45_polars.data.schema import Attribute, Flag, Number, is_text, unit_of
 from c45_polars.model.model import Model
 from c45_polars.model.regions import Region, Span
 from c45_polars.model.words import threshold_value
@@ -75,6 +75,26 @@ def _comparable(column: pl.Expr, attribute: Attribute, huge: bool) -> pl.Expr:
     return pl.when(floats.is_not_null()).then(column) if huge or dtype == pl.Decimal else floats
 
 
+def _constant(attribute: Attribute, value: Number, huge: bool) -> pl.Expr:
+    """A stored value, in the form that `_comparable` gives."""
+    if attribute.dtype == pl.Decimal:
+        return pl.lit(threshold_value(attribute, value))
+    if attribute.dtype.is_temporal() or huge:
+        return pl.lit(math.floor(value) * int(unit_of(attribute.dtype)), _exact_type(attribute))
+    return pl.lit(float(value), pl.Float64)
+
+
+def _flag_code(flag: Flag) -> pl.Expr:
+    source = flag.source
+    huge = source.dtype.is_integer() and goes_by_rank(source, null_forms(source))
+    value = _comparable(column_named(source.name), source, huge)
+    is_code = pl.any_horizontal(
+        value == _constant(source, own, huge) for own in forms(flag.code, source.dtype)
+    )
+    is_known = (value != _constant(source, own, huge) for own in null_forms(source, special=False))
+    return pl.when(value.is_not_null(), *is_known).then(is_code.cast(pl.Int32) + 1)
+
+
 class Values:
     def __init__(self, model: Model) -> None:
         self.model = model
@@ -84,7 +104,7 @@ class Values:
             if attribute.dtype.is_integer()
             and (
                 attribute.categories is not None
-                or goes_by_rank(attribute, [*model.tested[index], *attribute.null_values])
+                or goes_by_rank(attribute, [*model.tested[index], *null_forms(attribute)])
             )
         }
 
@@ -96,6 +116,8 @@ class Values:
     def _value(self, index: int) -> pl.Expr:
         """A number, or a category's code; null for unknown."""
         attribute = self.model.attributes[index]
+        if attribute.flag is not None:
+            return _flag_code(attribute.flag)
         column = column_named(attribute.name)
         huge = index in self._huge and (
             attribute.categories is None or max(map(abs, attribute.values)) >= 2**53
@@ -120,13 +142,7 @@ class Values:
         return self._constant(index, applied(threshold, attribute.dtype))
 
     def _constant(self, index: int, value: Number) -> pl.Expr:
-        """A stored value, in the form that `_comparable` gives."""
-        attribute = self.model.attributes[index]
-        if attribute.dtype == pl.Decimal:
-            return pl.lit(threshold_value(attribute, value))
-        if attribute.dtype.is_temporal() or index in self._huge:
-            return pl.lit(math.floor(value) * int(unit_of(attribute.dtype)), _exact_type(attribute))
-        return pl.lit(float(value), pl.Float64)
+        return _constant(self.model.attributes[index], value, index in self._huge)
 
     def _passes(self, index: int, span: Span) -> pl.Expr:
         """Null if the value is unknown."""

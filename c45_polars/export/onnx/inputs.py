@@ -8,8 +8,9 @@ import polars as pl
 from onnx import TensorProto, ValueInfoProto, helper
 
 from c45_kernels.layout import Array
-from c45_polars.data.precision import applied, known_forms, null_forms
+from c45_polars.data.precision import applied, forms, known_forms, null_forms
 from c45_polars.data.schema import Attribute, Number, is_text, kind_of, unit_of
+from c45_polars.data.special import IS_SET
 from c45_polars.export.onnx.graph import DOUBLE, Graph, Tensor
 from c45_polars.model.model import Model
 from c45_polars.model.routers import Comparable
@@ -31,7 +32,7 @@ _MEANINGS = {
 
 def input_attributes(model: Model) -> list[Attribute]:
     """The tested ones. A model that tests none still needs an input, to know how many rows there are."""
-    return model.tested_attributes or model.attributes[:1] or [Attribute(ROWS, pl.Float64())]
+    return list(model.tested_columns.values()) or model.attributes[:1] or [Attribute(ROWS, pl.Float64())]
 
 
 def declared(attribute: Attribute) -> ValueInfoProto:
@@ -82,17 +83,27 @@ def _codes(graph: Graph, attribute: Attribute) -> Tensor:
     return graph.look_up(attribute.name, keys, np.array([code for _, code in forms], np.float64), np.nan)
 
 
-def _numbers(graph: Graph, attribute: Attribute) -> Tensor:
+def _numbers(graph: Graph, attribute: Attribute, special: bool = True) -> Tensor:
     column = attribute.name
-    for form in null_forms(attribute):
+    for form in null_forms(attribute, special):
         given = np.array(float(form * _step(attribute.dtype)))
         column = graph.op("Where", graph.op("Equal", column, given), np.array(np.nan), column)
     return column
+
+
+def _column(graph: Graph, attribute: Attribute) -> Tensor:
+    if attribute.flag is None:
+        return _numbers(graph, attribute) if attribute.categories is None else _codes(graph, attribute)
+    source = attribute.flag.source
+    numbers = _numbers(graph, source, special=False)
+    keys = np.array([float(own * _step(source.dtype)) for own in forms(attribute.flag.code, source.dtype)])
+    codes = graph.look_up(numbers, keys, np.full(len(keys), float(IS_SET)), default=1.0)
+    return graph.op("Where", graph.op("IsNaN", numbers), numbers, codes)
 
 
 def values(graph: Graph, model: Model) -> Tensor:
     """double [inputs, rows]. A category is its code, and NaN is unknown or unseen."""
     if not model.tested:
         return graph.op("Expand", np.full((1, 1), np.nan), graph.length(input_attributes(model)[0].name))
-    columns = [(_numbers if a.categories is None else _codes)(graph, a) for a in model.tested_attributes]
+    columns = [_column(graph, a) for a in model.tested_attributes]
     return graph.join(*(graph.op("Unsqueeze", column, [0]) for column in columns))

@@ -3,9 +3,19 @@
 from collections.abc import Iterator
 from typing import assert_never
 
-from c45_polars.export.pmml.fields import data_field, input_field, label_type, mining_schema, tag
+from c45_polars.export.pmml.fields import (
+    applying,
+    data_field,
+    derived_fields,
+    input_field,
+    label_type,
+    literal,
+    mining_schema,
+    tag,
+)
 from c45_polars.export.pmml.members import points_model, sum_model, tree_model
-from c45_polars.export.pmml.outputs import CHOSEN, applying, literal, spelled_output, usual_output
+from c45_polars.export.pmml.outputs import CHOSEN, spelled_output, usual_output
+from c45_polars.export.pmml.reasons import NAMES, reason_fields, reason_segment
 from c45_polars.model.combination import Link
 from c45_polars.model.model import Model
 from c45_polars.model.rules import RuleSet
@@ -62,11 +72,12 @@ def _class_tables(model: Model, sums: dict[int, str]) -> Iterator[str]:
 
 def _chain(model: Model) -> Iterator[str]:
     """Each output's sum, and then the link."""
-    sums = _sum_names(model)
+    sums, reasons = _sum_names(model), list(reason_segment(model))
     match link := model.combination.link:
         case Link.LOGIT | Link.SOFTMAX:
             function, method, output = "classification", "softmax", list(spelled_output(model))
             tables = list(_class_tables(model, sums))
+            output[-1:-1] = reason_fields() if reasons else []
         case Link.IDENTITY | Link.LOG:
             function, method = "regression", "exp" if link is Link.LOG else "none"
             output = [
@@ -76,8 +87,9 @@ def _chain(model: Model) -> Iterator[str]:
         case _:
             assert_never(link)
 
-    yield from (f'<MiningModel functionName="{function}">', *mining_schema(model), *output)
-    yield '<Segmentation multipleModelMethod="modelChain">'
+    # The Output is the last segment's. Outside it, JPMML finds a probability only if its label is text.
+    yield from (f'<MiningModel functionName="{function}">', *mining_schema(model))
+    yield from ('<Segmentation multipleModelMethod="modelChain">', *reasons)
     for place, name in sums.items():
         yield "<Segment><True/>"
         if model.card is not None:
@@ -87,7 +99,8 @@ def _chain(model: Model) -> Iterator[str]:
         yield "</Segment>"
     yield f'<Segment><True/><RegressionModel functionName="{function}" normalizationMethod="{method}">'
     yield "<MiningSchema>" + tag("MiningField", name=model.task.target, usageType="target")
-    yield from (*(tag("MiningField", name=name) for name in sums.values()), "</MiningSchema>", *tables)
+    used = [*sums.values(), *(f"c45_{name}" for name in NAMES if reasons)]
+    yield from (*(tag("MiningField", name=name) for name in used), "</MiningSchema>", *output, *tables)
     yield "</RegressionModel></Segment></Segmentation></MiningModel>"
 
 
@@ -134,7 +147,7 @@ def pmml(model: Model) -> str:
             f"and the limit for PMML is {MOST_ENSEMBLE_LEAVES:,}"
         )
     body, (target, outputs) = list(_body(model)), _target(model)
-    names = {model.task.target, *(attribute.name for attribute in model.tested_attributes)}
+    names = {model.task.target, *model.tested_columns}
     if clashes := names & {"prediction", *outputs, *_sum_names(model).values()}:
         raise ValueError(f"PMML cannot express the column {min(clashes)!r}: an output has that name")
     lines = [
@@ -142,8 +155,10 @@ def pmml(model: Model) -> str:
         '<PMML xmlns="http://www.dmg.org/PMML-4_4" version="4.4">',
         '<Header><Application name="c45-polars"/></Header>',
         "<DataDictionary>",
-        *(line for attribute in model.tested_attributes for line in input_field(attribute)),
+        *(line for attribute in model.tested_columns.values() for line in input_field(attribute)),
         *target,
         "</DataDictionary>",
     ]
+    if derived := list(derived_fields(model)):
+        lines += ["<TransformationDictionary>", *derived, "</TransformationDictionary>"]
     return "\n".join([*lines, *body, "</PMML>\n"])

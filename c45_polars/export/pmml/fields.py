@@ -40,6 +40,14 @@ def tag(element: str, close: bool = True, **fields: Any) -> str:
     return f"<{element}{attributes}/>" if close else f"<{element}{attributes}>"
 
 
+def applying(function: str, *arguments: str) -> str:
+    return f'<Apply function="{function}">{"".join(arguments)}</Apply>'
+
+
+def literal(value: float) -> str:
+    return f'<Constant dataType="double">{float(value)!r}</Constant>'
+
+
 def _data_type(attribute: Attribute) -> str:
     dtype = attribute.dtype
     if is_text(dtype) or dtype == pl.Boolean:
@@ -80,7 +88,7 @@ def data_field(name: str, optype: str, kind: str, valid: list[Any], missing: lis
 def input_field(attribute: Attribute) -> Iterator[str]:
     known = [] if attribute.categories is None else known_forms(attribute)
     valid = [_constant(attribute, form) for form, _ in known]
-    missing = [_constant(attribute, form) for form in null_forms(attribute)]
+    missing = [_constant(attribute, form) for form in null_forms(attribute, special=False)]
     return data_field(attribute.name, _optype(attribute), _input_type(attribute), valid, missing)
 
 
@@ -98,9 +106,38 @@ def mining_schema(
     yield "<MiningSchema>" + (
         tag("MiningField", name=model.task.target, usageType="target") if with_target else ""
     )
-    for index in model.tested if tested is None else tested:
-        yield tag("MiningField", name=model.attributes[index].name, invalidValueTreatment="asMissing")
+    sources = (model.attributes[index].source for index in (model.tested if tested is None else tested))
+    for name in dict.fromkeys(attribute.name for attribute in sources):
+        yield tag("MiningField", name=name, invalidValueTreatment="asMissing")
     yield "</MiningSchema>"
+
+
+def _field_name(attribute: Attribute) -> str:
+    """A column with special values is tested through a field in which those are missing."""
+    return f"c45_ordinary {attribute.name}" if attribute.special_values else attribute.name
+
+
+def derived_fields(model: Model) -> Iterator[str]:
+    """For the attributes that have special values, and their flags."""
+    for attribute in model.tested_attributes:
+        source = attribute.source
+        codes = source.special_values if attribute.flag is None else (attribute.flag.code,)
+        if not codes:
+            continue
+        field = tag("FieldRef", field=source.name)
+        constants = [_constant(source, form) for code in codes for form in forms(code, source.dtype)]
+        tests = [applying("equal", field, literal(constant)) for constant in constants]
+        is_code = tests[0] if len(tests) == 1 else applying("or", *tests)
+        if attribute.flag is None:
+            kind, value = "double", applying("if", applying("not", is_code), field)
+        else:
+            one, zero = (f'<Constant dataType="integer">{own}</Constant>' for own in (1, 0))
+            kind, value = "integer", applying("if", is_code, one, zero)
+        value = applying("if", applying("isNotMissing", field), value)
+        head = tag(
+            "DerivedField", False, name=_field_name(attribute), optype=_optype(attribute), dataType=kind
+        )
+        yield f"{head}{value}</DerivedField>"
 
 
 def joined(operator: str, parts: list[str]) -> str:
@@ -113,7 +150,7 @@ def joined(operator: str, parts: list[str]) -> str:
 
 def _comparison(attribute: Attribute, operator: str, stored_value: Any) -> str:
     """Consumers spell infinity in different ways, so it is said as what lies beyond the largest double."""
-    field, value = attribute.name, _constant(attribute, stored_value)
+    field, value = _field_name(attribute), _constant(attribute, stored_value)
     if value == -math.inf:
         operator = "lessThan" if operator in ("equal", "lessOrEqual") else "greaterOrEqual"
         value = -sys.float_info.max
@@ -131,7 +168,7 @@ def predicate_of(model: Model, condition: Condition) -> str:
         ways = Condition(condition.attribute, Op.UNKNOWN), replace(condition, or_unknown=False)
         return joined("or", [predicate_of(model, way) for way in ways])
     if op in (Op.UNKNOWN, Op.KNOWN):
-        return tag("SimplePredicate", field=attribute.name, operator=_OPERATORS[op])
+        return tag("SimplePredicate", field=_field_name(attribute), operator=_OPERATORS[op])
     if not (codes or attribute.ordered):
         if goes_by_rank(attribute, [condition.threshold]):
             raise ValueError(

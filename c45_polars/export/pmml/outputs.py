@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from c45_kernels.layout import TIE
-from c45_polars.export.pmml.fields import label_type, tag
+from c45_polars.export.pmml.fields import applying, label_type, literal, tag
 from c45_polars.model.model import Model
 
 CHOSEN = "c45_class"  # a working field: the class's number
@@ -15,14 +15,6 @@ def _probability_fields(model: Model) -> Iterator[str]:
         yield tag(
             "OutputField", name=name, dataType="double", feature="probability", value=model.classes.labels[c]
         )
-
-
-def applying(function: str, *arguments: str) -> str:
-    return f'<Apply function="{function}">{"".join(arguments)}</Apply>'
-
-
-def literal(value: float) -> str:
-    return f'<Constant dataType="double">{float(value)!r}</Constant>'
 
 
 def _worked_out(name: str, expression: str, **fields: Any) -> str:

@@ -1,5 +1,6 @@
 """From the number of a row's leaf or rule to its probabilities."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from c45_kernels.layout import Array
@@ -18,6 +19,7 @@ class Answer:
     values: list[str]  # for each of the model's classes, in its order; or the one number
     rule: str | None = None
     may_be_null: bool = False
+    points: Sequence[str] = ()  # a scorecard's totals
 
 
 def class_columns(steps: Steps, stem: str) -> list[str]:

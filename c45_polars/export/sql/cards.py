@@ -1,5 +1,7 @@
 """Scorecards, with a line for each rule."""
 
+from dataclasses import replace
+
 from c45_polars.export.sql.answers import Answer, class_columns
 from c45_polars.export.sql.layout import Line, lines, stacked
 from c45_polars.export.sql.links import linked
@@ -16,7 +18,8 @@ def _points_of_one(steps: Steps, card: Scorecard) -> list[str]:
     terms = [
         [if_met(steps, own, points[place], f"rule {place + 1}")] for place, own in enumerate(card.conditions)
     ]
-    comment = f"The scorecard: points for {value_text(steps.model.classes.labels[interest])}."
+    side = "for" if steps.model.combination.scale > 0 else "against"
+    comment = f"The scorecard: points {side} {value_text(steps.model.classes.labels[interest])}."
     steps.add("c45_card", comment, {"c45_points": stacked([[Line(str(base), "base")], *terms], "+")})
     return ["c45_points" if c == interest else "0" for c in range(2)]
 
@@ -37,6 +40,7 @@ def card_answer(steps: Steps, card: Scorecard) -> Answer:
     classes = len(steps.model.classes)
     if classes == 1:
         certain = {"c45_p": lines(steps.dialect.double(1.0))}
-        return Answer(steps.add("c45_card", "There is only one class.", certain))
+        return Answer(steps.add("c45_card", "There is only one class.", certain), points=["0"])
     totals = _points_of_one(steps, card) if classes == 2 else _points_of_each(steps, card)
-    return linked(steps, totals, float(abs(card.points).sum(axis=0).max()))
+    answer = linked(steps, totals, float(abs(card.points).sum(axis=0).max()))
+    return replace(answer, points=[f"s.{totals[c]}" for c in steps.model.classes.scored])

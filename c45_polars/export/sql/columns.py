@@ -3,12 +3,13 @@
 import datetime as dt
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 
 import polars as pl
 
 from c45_polars.data.precision import applied, category_forms, forms, known_forms, null_forms
-from c45_polars.data.schema import Attribute, Number, is_dated, stored, unit_of
+from c45_polars.data.schema import Attribute, Flag, Number, is_dated, stored, unit_of
 from c45_polars.export.sql.dialects.base import Dialect
 from c45_polars.export.sql.layout import WIDTH, Lines, chained, enclosed, filled, indented, lines
 from c45_polars.model.regions import Region, Span
@@ -91,6 +92,8 @@ class Column:
 
     def read(self, alias: str | None) -> Lines:
         """From the table, with null for a value that is unknown or was not seen in training."""
+        if self.attribute.flag is not None:
+            return self._read_flag(self.attribute.flag, alias)
         value = self._value(self.name if alias is None else f"{alias}.{self.name}")
         if not self.has_categories:
             return self._kept(value, "NOT IN", self._nulls) if self._nulls else lines(value)
@@ -98,6 +101,12 @@ class Column:
         if self.attribute.dtype == pl.Boolean and len(known) == 2:
             return lines(value)
         return self._kept(value, "IN", known)
+
+    def _read_flag(self, flag: Flag, alias: str | None) -> Lines:
+        source = Column(replace(flag.source, special_values=()), [flag.code], self.dialect)
+        value = " ".join(line.code.strip() for line in source.read(alias))
+        codes = ", ".join(map(source._compared, forms(flag.code, flag.source.dtype)))
+        return lines(f"CASE WHEN {value} IN ({codes}) THEN 1", f"  WHEN {value} IS NOT NULL THEN 0 END")
 
     def _kept(self, value: str, test: str, constants: list[Number]) -> Lines:
         listed = filled(map(self._compared, constants))

@@ -64,7 +64,7 @@ def linked(steps: Steps, sums: list[str], farthest: float) -> Answer:
             return _softmax(steps, [totals[0] if c == combination.event else ZERO for c in range(2)], reach)
         case Link.SOFTMAX:
             doubling = combination.doubling
-            if isinstance(doubling, int) and doubling > 0 and not combination.base.any():
+            if isinstance(doubling, int) and combination.scale > 0 and not combination.base.any():
                 return _softmax(steps, sums, farthest, doubling)
             return _softmax(steps, totals, reach)
         case _:

@@ -1,5 +1,6 @@
 """The whole query: its limits, its heading and its result."""
 
+from numbers import Integral
 from typing import assert_never
 
 from c45_polars.export.sql.answers import Answer
@@ -8,6 +9,7 @@ from c45_polars.export.sql.decision import decision
 from c45_polars.export.sql.dialects import DIALECTS
 from c45_polars.export.sql.dialects.base import Dialect
 from c45_polars.export.sql.layout import Lines, lines
+from c45_polars.export.sql.reasons import MOST_COLUMNS, reason_outputs
 from c45_polars.export.sql.rules import rules_answer
 from c45_polars.export.sql.steps import Items, Steps
 from c45_polars.export.sql.sums import sum_answer
@@ -78,9 +80,10 @@ def _heading(steps: Steps, answer: Answer) -> Lines:
     if isinstance(classes := model.unweighted().task, Classification):
         target += f" ({listed([value_text(classes.labels[c]) for c in classes.sorted_order])})"
         cases = classes.weights.sum()
+    tested = len(model.tested_columns)
     sentences = [
         f"{_kind(model)}, which predicts {target}.",
-        f"It learned from {cases:,.0f} cases and tests {len(model.tested)} of {len(model.inputs)} columns.",
+        f"It learned from {cases:,.0f} cases and tests {tested} of {len(model.inputs)} columns.",
         f"Written by c45-polars for {steps.dialect.name}.",
     ]
     if answer.may_be_null:
@@ -116,7 +119,26 @@ def _outputs(steps: Steps, answer: Answer) -> tuple[str, Items]:
             assert_never(task)
 
 
-def sql(model: Model, table: str, dialect_name: str, unknowns: str = "blend", rule: bool = False) -> str:
+def _check_card_options(model: Model, points: bool, reasons: int) -> None:
+    if points not in (True, False):
+        raise ValueError(f"points must be True or False, not {points!r}")
+    if isinstance(reasons, bool) or not isinstance(reasons, Integral) or not 0 <= reasons <= MOST_COLUMNS:
+        raise ValueError(f"reasons must be a whole number from 0 to {MOST_COLUMNS}, not {reasons!r}")
+    if (points or reasons) and model.card is None:
+        raise ValueError(f"only a scorecard's query can give {'points' if points else 'reasons'}")
+
+
+def sql(
+    model: Model,
+    table: str,
+    dialect_name: str,
+    unknowns: str = "blend",
+    rule: bool = False,
+    *,
+    points: bool = False,
+    reasons: int = 0,
+) -> str:
+    _check_card_options(model, points, reasons)
     _check_options(model, dialect_name, unknowns, rule)
     dialect = DIALECTS[dialect_name]
     _check(model, dialect)
@@ -125,6 +147,11 @@ def sql(model: Model, table: str, dialect_name: str, unknowns: str = "blend", ru
     comment, outputs = _outputs(steps, answer)
     if answer.rule is not None:
         outputs[dialect.identifier("rule")] = lines(answer.rule)
+    if points:
+        for name, total in zip(model.classes.point_names, answer.points, strict=True):
+            outputs[dialect.identifier(name)] = lines(total)
+    if model.card is not None:
+        outputs |= reason_outputs(steps, model.card, reasons)
     query = steps.query(_heading(steps, answer), comment, outputs)
     if (size := len(query.encode())) > dialect.most_bytes:
         raise ValueError(

@@ -9,11 +9,12 @@ from typing import Self
 import numpy as np
 
 from c45_polars.data.examples import Examples, TableOptions
+from c45_polars.data.schema import Attribute
 from c45_polars.learn.classes import classification_of, reweighted
 from c45_polars.learn.ensemble.bootstrap import Bootstrap, LeftOut
 from c45_polars.learn.ensemble.out_of_bag import OutOfBag, Verdict, shrunk
 from c45_polars.learn.holdout import drawn_seed, member_seed
-from c45_polars.learn.learner import Learner, Parameters, by_name, model_of
+from c45_polars.learn.learner import Learner, Parameters, by_name, model_of, sample_of
 from c45_polars.learn.prepared import PreparedTable, prepared_from
 from c45_polars.learn.tree.draft import Draft
 from c45_polars.learn.tree.growing import grow_counted
@@ -23,6 +24,7 @@ from c45_polars.learn.tree.thresholds import set_thresholds
 from c45_polars.learn.workers import Workers
 from c45_polars.model.combination import Combination
 from c45_polars.model.model import Model, Training
+from c45_polars.model.profile import Sample
 from c45_polars.model.tree import Tree
 from c45_polars.parameters.choices import MaxFeatures
 
@@ -60,7 +62,7 @@ def _with_thresholds(setup: Setup, drafts: list[Draft]) -> list[Draft]:
 
 
 def _grow_forest(
-    table: PreparedTable, spec: TreeSpec, count: int, seed: int, workers: Workers
+    table: PreparedTable, spec: TreeSpec, count: int, interest: int, seed: int, workers: Workers
 ) -> tuple[list[Tree], Verdict]:
     """The trees, and what the cases that they left out say of them."""
     team, together = workers.team, set_up(table, spec, workers)
@@ -80,12 +82,14 @@ def _grow_forest(
         drafts = _with_thresholds(together, [draft for draft, _ in grown])
         out_of_bag.add(drafts, [left_out for _, left_out in grown])
         trees += team.map(lambda draft: draft.tree(np.zeros(table.class_count)), drafts)
-    verdict = out_of_bag.verdict()
+    verdict = out_of_bag.verdict(interest)
     return team.map(partial(shrunk, strength=verdict.strength), trees), verdict
 
 
 @dataclass(frozen=True, kw_only=True)
 class ForestLearner(Learner):
+    product = "forest"
+
     spec: TreeSpec
     n_estimators: int
     max_features: MaxFeatures
@@ -108,11 +112,21 @@ class ForestLearner(Learner):
         )
         with self.working(examples, count) as workers:
             table = prepared_from(examples, workers.team, one_tree=False)
-            trees, verdict = _grow_forest(table, spec, count, drawn_seed(self.random_state), workers)
+            trees, verdict = _grow_forest(
+                table, spec, count, task.of_interest, drawn_seed(self.random_state), workers
+            )
         training = Training(
-            ensemble="forest", member_word="tree", oob_score=verdict.accuracy, importances=verdict.importances
+            ensemble="forest",
+            member_word="tree",
+            oob_score=verdict.accuracy,
+            oob_auc=verdict.auc,
+            oob_log_loss=verdict.log_loss,
+            importances=verdict.importances,
         )
         members = reweighted(trees, examples.later_factors)
-        return model_of(
-            examples, table.attributes, task, members, Combination.mean(count, len(task)), training
-        )
+
+        def take_sample(tested: list[Attribute]) -> Sample:
+            return replace(sample_of(examples, tested), judges=verdict.judges)
+
+        mean = Combination.mean(count, len(task))
+        return model_of(examples, table.attributes, task, members, mean, training, take_sample)

@@ -13,11 +13,14 @@ from c45_kernels.tree.voting import CodedTree, Judges, add_agreements, add_answe
 from c45_polars.learn.ensemble.bootstrap import LeftOut
 from c45_polars.learn.prepared import PreparedTable
 from c45_polars.learn.tree.draft import Draft
+from c45_polars.model.profile import sampled_rows
 from c45_polars.model.tree import Tree
 from c45_polars.model.weights import ClassWeights, Shares, first_highest
 from c45_polars.team import Team
 
 _BLOCK_ROWS = 2**16  # that one job takes
+_TIE_DECIMALS = 12
+_LEAST_CHANCE = float(np.finfo(np.float64).eps)  # as in `evaluate`
 
 
 _STRENGTHS = (0.0, 4.0, 15.0, 50.0, 200.0)  # in cases
@@ -56,6 +59,16 @@ class Verdict:
     strength: float  # of shrinkage
     accuracy: float | None  # None if no case was left out
     importances: Array | None  # of each attribute; None if too few were left out to judge any test
+    judges: Array  # as `Sample.judges`
+    auc: float | None = None
+    log_loss: float | None = None
+
+
+def _auc(scores: Array, is_positive: Array, weights: Array) -> float | None:
+    places = np.unique(scores.round(_TIE_DECIMALS), return_inverse=True)[1]
+    positives, negatives = (np.bincount(places, weights * own) for own in (is_positive, ~is_positive))
+    pairs = positives.sum() * negatives.sum()
+    return min(1.0, float(positives @ (negatives.cumsum() - negatives / 2) / pairs)) if pairs else None
 
 
 class Voter:
@@ -91,6 +104,7 @@ class OutOfBag:
         self._votes = np.zeros((rows, len(self._strengths) * table.class_count))
         self._unjudged = np.ones(rows)  # the share of each row's cases that no tree has left out
         self._agreements = np.zeros((len(table.codes), len(self._strengths)))
+        self._sampled, self._judges = sampled_rows(rows).astype(np.uint32), list[Array]()
         size = min(_BLOCK_ROWS, -(-rows // team.size))
         self._blocks = [range(start, start + size) for start in range(0, rows, size)]
 
@@ -99,6 +113,7 @@ class OutOfBag:
         voters = self._team.map(
             lambda i: Voter(self._table, drafts[i], left_out[i], self._strengths), range(len(drafts))
         )
+        self._judges += [np.isin(self._sampled, own.rows, kind="table") for own in left_out]
         for voter in voters:
             self._agreements += voter.agreements
 
@@ -116,17 +131,26 @@ class OutOfBag:
         useful = agreements.clip(0)
         return np.asarray(useful / (useful.sum() or 1))
 
-    def verdict(self) -> Verdict:
+    def verdict(self, interest: int) -> Verdict:
         """Under the strength with the least squared error."""
         votes = self._votes.reshape(len(self._votes), len(self._strengths), -1)
         trees, labels = np.einsum("rc->r", votes[:, 0]), self._table.labels
         weights = self._table.weights * (1 - self._unjudged)
         if not weights.any():
-            return Verdict(0.0, None, None)
+            return Verdict(0.0, None, None, np.array(self._judges))
         weights, scale = weights / weights.sum(), 1 / np.where(weights > 0, trees, 1)
         squares = np.einsum("rsc,rsc,r->s", votes, votes, weights * scale**2)
         hits = np.einsum("rs,r->s", votes[np.arange(len(labels)), :, labels], weights * scale)
         best = first_highest((2 * hits - squares)[None])[0]  # 1 less the squared error
         wrong = first_highest(votes[:, best]) != labels
         accuracy = max(0.0, 1 - float(weights[wrong].sum()))
-        return Verdict(float(self._strengths[best]), accuracy, self._importances(best))
+        judged = np.flatnonzero(weights)
+        chances, labels, weights = votes[judged, best] * scale[judged, None], labels[judged], weights[judged]
+        return Verdict(
+            strength=float(self._strengths[best]),
+            accuracy=accuracy,
+            importances=self._importances(best),
+            judges=np.array(self._judges),
+            auc=_auc(chances[:, interest], labels == interest, weights),
+            log_loss=float(-weights @ np.log(chances[np.arange(len(labels)), labels].clip(_LEAST_CHANCE, 1))),
+        )

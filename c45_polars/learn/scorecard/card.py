@@ -15,14 +15,14 @@ from c45_polars.learn.scorecard.regression import Regression
 from c45_polars.learn.scorecard.search import CardSpec, Search
 from c45_polars.learn.scorecard.selection import Card, select_rules
 from c45_polars.learn.scorecard.smoothing import WORTH, with_smoothed_targets
+from c45_polars.learn.scorecard.tallies import bins_of, column_shares
 from c45_polars.learn.workers import Workers
-from c45_polars.model.combination import POINTS_TO_DOUBLE
+from c45_polars.model.combination import Combination
 from c45_polars.model.condition import Condition, Op
 from c45_polars.model.scorecard import CasesBySum, Scorecard
 from c45_polars.model.weights import ClassWeights
 from c45_polars.team import Team
 
-_POINTS = POINTS_TO_DOUBLE / math.log(2)  # for each unit of log odds
 _TOLERANCE = 1e-3  # log likelihood that is not worth another Newton step,
 _TOLERANCE_PER_CASE = 3e-6  # or this much for each case, which is far less than rounding to points loses
 _PLENTY = 8000  # cases outside the commonest class, from which smoothing the targets is not worth its time
@@ -56,17 +56,19 @@ def _counts(cases: BinnedCases, met: Array, classes: int) -> Array:
     return counts
 
 
-def _whole_points(regression: Regression, log_odds: Array, class_of_interest: int) -> Array:
+def _whole_points(regression: Regression, log_odds: Array, interest: int, combination: Combination) -> Array:
     """int64 [rules + 1, classes], the base first. The base makes up for the others' rounding."""
     fit = regression.fitted(log_odds, max(_TOLERANCE, _TOLERANCE_PER_CASE * regression.cases.weights.sum()))
-    points = np.round(fit.log_odds * _POINTS, 6).round()
-    error = (points / _POINTS - fit.log_odds)[:, 1:]
-    base = fit.log_odds[:, 0] - (fit.hessian[:, 0, 1:] * error).sum(axis=1) / fit.hessian[:, 0, 0]
-    points[:, 0] = np.round(base * _POINTS, 6).round()
-    if len(points) > 1:
+    is_two = len(log_odds) == 1
+    wanted = -fit.log_odds if is_two and interest == 0 else fit.log_odds
+    points = np.round(wanted / combination.scale, 6).round()
+    error = (points * combination.scale - wanted)[:, 1:]
+    base = wanted[:, 0] - (fit.hessian[:, 0, 1:] * error).sum(axis=1) / fit.hessian[:, 0, 0]
+    points[:, 0] = np.round((base - combination.base[interest]) / combination.scale, 6).round()
+    if not is_two:
         return points.T.astype(np.int64)
     both = np.zeros((points.shape[1], 2), np.int64)
-    both[:, class_of_interest] = points[0] if class_of_interest == 1 else -points[0]
+    both[:, interest] = points[0]
     return both
 
 
@@ -88,7 +90,10 @@ def _in_reading_order(card: Scorecard, attributes: int) -> Scorecard:
     )
     rows = [*order, len(rules)]
     counts = ClassWeights.from_dense(card.counts.dense()[rows])
-    return Scorecard([rules[i] for i in order], card.points[rows], counts, card.by_sum)
+    shares = card.shares and [card.shares[i] for i in order]
+    return replace(
+        card, conditions=[rules[i] for i in order], points=card.points[rows], seen=counts, shares=shares
+    )
 
 
 def _without_implied(rule: list[Condition]) -> tuple[Condition, ...]:
@@ -151,8 +156,9 @@ def _finished(
     scored: BinnedCases,
     bin_of_code: list[Array],
     card: Card,
-    least: float,
+    spec: CardSpec,
     interest: int,
+    combination: Combination,
 ) -> Scorecard:
     """Place the cuts on all the `cases`. The points are fitted to `scored`: the same, perhaps smoothed."""
     team, log_odds, classes = card.regression.team, card.fit.log_odds, len(table.classes)
@@ -160,16 +166,21 @@ def _finished(
         [coded(c, table.attributes[c.attribute], bin_of_code[c.attribute]) for c in r] for r in card.rules
     ]
     met, cuts = _met(table, rules, team), _cuts_of(table, cases, bin_of_code, rules, team)
-    covered = _move_cuts(cuts, rules, met, log_odds, least)
-    kept = _worth_keeping(met, covered, card.regression.signs, least)
+    covered = _move_cuts(cuts, rules, met, log_odds, spec.min_cases)
+    kept = _worth_keeping(met, covered, card.regression.signs, spec.min_cases)
     met = met if len(kept) == len(covered) else met.take(kept, axis=1)
     signs = card.regression.signs[kept]
     regression = replace(card.regression, cases=scored, met=met, signs=signs, with_residuals=False)
-    points = _whole_points(regression, log_odds[:, kept], interest)
+    points = _whole_points(regression, log_odds[:, kept], interest, combination)
     scoring = [row for row in range(1, len(kept)) if np.ptp(points[row])]
     counts = _counts(cases, met, classes)
+    rules, bins = [rules[kept[row] - 1] for row in scoring], None
+    if spec.max_conditions == 1 and rules:
+        bins = bins_of(cuts, [rule[0] for rule in rules], points[scoring])
     return Scorecard(
-        conditions=[_without_implied(list(map(cuts.with_value, rules[kept[row] - 1]))) for row in scoring],
+        conditions=[_without_implied(list(map(cuts.with_value, rule))) for rule in rules],
+        shares=team.map(lambda rule: column_shares(table, rule), rules),
+        bins=bins,
         points=points[[*scoring, 0]],
         seen=ClassWeights.from_dense(counts[[*scoring, 0]]),
         by_sum=_cases_by_sum(cases, met[:, 1:], points[1:, interest]) if classes == 2 else None,
@@ -183,7 +194,13 @@ def _is_plentiful(cases: BinnedCases, classes: int) -> bool:
 
 
 def learn_scorecard(
-    table: Table, spec: CardSpec, directions: Array, class_of_interest: int, seed: int, workers: Workers
+    table: Table,
+    spec: CardSpec,
+    directions: Array,
+    interest: int,
+    combination: Combination,
+    seed: int,
+    workers: Workers,
 ) -> Scorecard:
     """`directions` has +1 or -1 for an attribute with which class 1 may only rise or fall, and else 0."""
     classes, team = len(table.classes), workers.team
@@ -194,7 +211,7 @@ def learn_scorecard(
     whole = len(distinct.starts) <= search_budget(distinct, classes)
     searched = distinct.chosen(slice(None), distinct.weights) if whole else sampled(distinct, classes)
 
-    scored, least, plentiful = cases, spec.min_cases, not whole and _is_plentiful(searched, classes)
+    scored, asked, plentiful = cases, spec, not whole and _is_plentiful(searched, classes)
     if spec.max_rules and not plentiful:
         searched = with_smoothed_targets(searched, attributes, classes, seed, workers)
         spec = replace(spec, min_cases=spec.min_cases * WORTH)
@@ -204,5 +221,5 @@ def learn_scorecard(
     del distinct
 
     card = select_rules(Search(searched, attributes, spec, team), classes, not plentiful, workers.progress)
-    finished = _finished(table, cases, scored, bin_of_code, card, least, class_of_interest)
+    finished = _finished(table, cases, scored, bin_of_code, card, asked, interest, combination)
     return _in_reading_order(finished, len(table.attributes))

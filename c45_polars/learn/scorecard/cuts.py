@@ -1,14 +1,18 @@
 """From conditions on bins to conditions on values, with each cut moved to its best and roundest place."""
 
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from c45_kernels.layout import Array
 from c45_kernels.scorecard.likelihood import losses_of_meeting
+from c45_polars.data.columns import Ranked
 from c45_polars.data.lowering import Table
 from c45_polars.data.schema import Attribute
+from c45_polars.data.special import stored_values
 from c45_polars.learn.scorecard.binning import BinnedCases
 from c45_polars.learn.scorecard.conditions import BinCondition
 from c45_polars.learn.scorecard.regression import scratch_for
@@ -117,3 +121,19 @@ class Cuts:
         return replace(
             condition, threshold=(self.levels[condition.attribute][code - 1 : code] + 0).tolist()[0]
         )
+
+
+def with_given_cuts(table: Table, cuts: Mapping[str, Sequence[Any]]) -> Table:
+    """With the values between two such thresholds as one. The codes are changed in place."""
+    ranks = list(table.ranks)
+    for index, (attribute, ranked) in enumerate(zip(table.attributes, table.ranks, strict=True)):
+        if attribute.name not in cuts:
+            continue
+        if ranked is None:
+            raise ValueError(f"cuts names {attribute.name!r}, which holds categories and not numbers")
+        given = sorted(stored_values(cuts[attribute.name], attribute, "cuts"))
+        levels = np.array([*given, math.inf], object)
+        new_codes = np.append(0, 1 + np.searchsorted(np.array(given), ranked.levels()))
+        table.codes[index] = new_codes[table.codes[index]]
+        ranks[index] = Ranked(len(levels), levels.copy)
+    return replace(table, ranks=ranks)

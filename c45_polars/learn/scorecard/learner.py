@@ -1,7 +1,8 @@
 """The learner of scorecards."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -13,25 +14,31 @@ from c45_polars.learn.classes import classification_of
 from c45_polars.learn.holdout import drawn_seed
 from c45_polars.learn.learner import Learner, Parameters, by_name, model_of, require_given
 from c45_polars.learn.scorecard.card import learn_scorecard
+from c45_polars.learn.scorecard.cuts import with_given_cuts
 from c45_polars.learn.scorecard.search import CardSpec
-from c45_polars.model.combination import POINTS_TO_DOUBLE, Combination
+from c45_polars.model.combination import Combination
 from c45_polars.model.model import Model, Training
 from c45_polars.model.scorecard import Scorecard
+from c45_polars.model.task import Classification
 
 MOST_RULES = 200  # the work grows with the square of this, and nobody could add more by hand
 
 
-def _reweighted(card: Scorecard, factors: Array, interest: int) -> Scorecard:
+def _reweighted(card: Scorecard, factors: Array, interest: int, scale: float) -> Scorecard:
     """As if the cases of each class had weighed its factor times as much, which moves only the base."""
     relative = factors / (factors[1 - interest] if len(factors) == 2 else factors.min())
     points = card.points.copy()
-    points[-1] += np.round(POINTS_TO_DOUBLE * np.log2(relative)).astype(np.int64)
+    points[-1] += np.round(np.log(relative) / scale).astype(np.int64)
     return replace(card.with_counts_scaled(factors), points=points)
 
 
 @dataclass(frozen=True, kw_only=True)
 class ScorecardLearner(Learner):
+    product = "scorecard"
+
     spec: CardSpec
+    pos_label: Any = None
+    scale: Sequence[float] | None = None
 
     @classmethod
     def from_parameters(cls, parameters: Parameters) -> Self:
@@ -41,14 +48,23 @@ class ScorecardLearner(Learner):
         options = by_name(TableOptions, parameters, class_weights_last=True)
         return by_name(cls, parameters, options=options, spec=by_name(CardSpec, parameters))
 
+    def _combination(self, task: Classification) -> Combination:
+        if self.scale is None:
+            return Combination.of_points(len(task))
+        if len(task) != 2:
+            raise ValueError(f"scale needs two classes, but the target {task.target!r} has {len(task):,}")
+        return Combination.of_scale(task.of_interest, *self.scale)
+
     def learn(self, examples: Examples) -> Model:
         task, directions = classification_of(examples, self.options), directions_of(self.options, examples)
+        task = replace(task, of_interest=task.interest(self.pos_label))
+        interest, combination = task.of_interest, self._combination(task)
         with self.working(examples) as workers:
             table, seed = lower(examples, workers.team)[0], drawn_seed(self.random_state)
             check_directions(examples, table.codes, directions)
-            card = learn_scorecard(table, self.spec, directions, task.of_interest, seed, workers)
+            table = with_given_cuts(table, self.options.cuts or {})
+            card = learn_scorecard(table, self.spec, directions, interest, combination, seed, workers)
         if examples.later_factors is not None:
-            card = _reweighted(card, examples.later_factors, task.of_interest)
-        return model_of(
-            examples, table.attributes, task, [card], Combination.of_points(len(task)), Training()
-        )
+            card = _reweighted(card, examples.later_factors, interest, combination.scale)
+        training = Training(anchor=None if self.scale is None else float(self.scale[0]))
+        return model_of(examples, table.attributes, task, [card], combination, training)

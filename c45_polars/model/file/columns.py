@@ -6,6 +6,7 @@ import polars as pl
 from msgspec import convert
 
 from c45_polars.data.schema import Attribute, from_stored, is_dated, stored
+from c45_polars.data.special import flag_of
 from c45_polars.model.file.fields import JsonNumber, Part, expect, from_json_number, to_json_number
 
 _WIDTHS = (8, 16, 32, 64, 128)
@@ -31,6 +32,7 @@ class SavedColumn(Part):
     extent: tuple[int, int] | None = None
     null_values: list[Any] | None = None
     markers: tuple[str, ...] = ()
+    special_values: list[Any] | None = None
 
 
 def _write_values(values: list[Any]) -> list[Any]:
@@ -59,6 +61,7 @@ def write_column(attribute: Attribute) -> SavedColumn:
         extent=attribute.extent,
         null_values=_write_values(list(attribute.null_values)) or None,
         markers=attribute.markers,
+        special_values=_write_values(list(attribute.special_values)) or None,
     )
 
 
@@ -78,6 +81,18 @@ def read_column(saved: SavedColumn) -> Attribute:
         expect(is_dated(dtype) and saved.extent[0] <= saved.extent[1], f"the extent does not suit {name!r}")
         from_stored(saved.extent, dtype)  # Polars checks that the type can hold them
     nulls = tuple(_read_values(saved.null_values or [], dtype, JsonNumber))  # -9.5 may stand among integers
+    special = tuple(_read_values(saved.special_values or [], dtype))
+    expect(not special or categories is None, f"column {name!r} has both categories and special values")
     return Attribute(
-        name, dtype, categories, saved.ordered, saved.spelling, saved.extent, nulls, saved.markers
+        name, dtype, categories, saved.ordered, saved.spelling, saved.extent, nulls, saved.markers, special
     )
+
+
+def write_attributes(attributes: list[Attribute]) -> list[SavedColumn]:
+    """Flags are not written, as they follow from the special values."""
+    return [write_column(attribute) for attribute in attributes if attribute.flag is None]
+
+
+def read_attributes(saved: list[SavedColumn]) -> list[Attribute]:
+    columns = list(map(read_column, saved))
+    return columns + [flag_of(source, code) for source in columns for code in source.special_values]

@@ -9,11 +9,13 @@ import numpy as np
 import polars as pl
 
 from c45_polars.data.schema import Attribute
+from c45_polars.model.banding import profile_of
 from c45_polars.model.combination import Combination, Link
 from c45_polars.model.file import rule_sets, trees
-from c45_polars.model.file.columns import SavedColumn, read_column, write_column
+from c45_polars.model.file.columns import SavedColumn, read_attributes, write_attributes
 from c45_polars.model.file.fields import Amount, Part, Share, Weight, check_thresholds, expect, floats
 from c45_polars.model.file.migrations import migrated
+from c45_polars.model.file.profiles import SavedProfile, read_profile, write_profile
 from c45_polars.model.file.tasks import SavedTask, read_task, write_task
 from c45_polars.model.model import Member, Model, Training
 from c45_polars.model.rules import RuleSet
@@ -41,6 +43,10 @@ class _Training(Part):
     winnowed: tuple[str, ...] = ()
     stopped: str | None = None
     oob_score: Share | None = None
+    oob_auc: Share | None = None
+    oob_log_loss: Weight | None = None
+    anchor: Amount | None = None
+    profile: SavedProfile | None = None
     importances: list[Weight] | None = None
 
 
@@ -90,8 +96,10 @@ def _read_member(saved: _SavedMember, attributes: list[Attribute], outputs: int)
             assert_never(saved)
 
 
-def _write_training(training: Training) -> _Training:
+def _write_training(model: Model) -> _Training:
+    training, profile = model.training, profile_of(model)
     told = dict(vars(training))
+    told["profile"] = None if profile is None else write_profile(profile)
     if training.importances is not None:
         told["importances"] = training.importances.tolist()
     return _Training(**told)
@@ -102,6 +110,7 @@ def _read_training(saved: _Training, attributes: list[Attribute]) -> Training:
     told = msgspec.structs.asdict(saved)
     if saved.importances is not None:
         told["importances"] = floats(saved.importances, "importances", len(attributes))
+    told["profile"] = None if saved.profile is None else read_profile(saved.profile)
     return Training(**told)
 
 
@@ -115,10 +124,10 @@ def model_text(model: Model, learner: str, parameters: dict[str, Any]) -> str:
         parameters=parameters,
         inputs=model.inputs,
         named=model.named,
-        attributes=list(map(write_column, model.attributes)),
+        attributes=write_attributes(model.attributes),
         task=write_task(model.task),
         combination=_Combination(own.link, own.base.tolist(), own.scale, 1 if own.event else 0),
-        training=_write_training(model.training),
+        training=_write_training(model),
         members=list(map(_write_member, model.members)),
     )
     parts = msgspec.structs.asdict(document).items()
@@ -145,10 +154,10 @@ def _check_combination(model: Model, member: _SavedMember) -> None:
 
 
 def _model(document: _Document) -> Model:
-    inputs, attributes = document.inputs, list(map(read_column, document.attributes))
+    inputs, attributes = document.inputs, read_attributes(document.attributes)
     names = {attribute.name for attribute in attributes}
     expect(len(set(inputs)) == len(inputs) and len(names) == len(attributes), "a column appears twice")
-    expect(names <= set(inputs), "an attribute is not among the inputs")
+    expect({a.source.name for a in attributes} <= set(inputs), "an attribute is not among the inputs")
     expect(len(set(map(type, document.members))) == 1, "the members must be of one kind")
 
     task, own = read_task(document.task), document.combination
@@ -164,6 +173,10 @@ def _model(document: _Document) -> Model:
         training=_read_training(document.training, attributes),
     )
     _check_combination(model, document.members[0])
+    if (profile := document.training.profile) is not None:
+        outputs_known = all(0 <= output < model.answer_width for output, _ in profile.scores)
+        same = profile.columns.keys() == profile.null_shares.keys() == model.tested_columns.keys()
+        expect(outputs_known and same, "the profile does not suit the model")
     for index, thresholds in model.tested.items():
         check_thresholds(attributes[index], thresholds)
     return model

@@ -20,7 +20,7 @@ Share = Annotated[float, Meta(ge=0, le=1)]
 JsonNumber = int | float | Literal["inf", "-inf"]
 
 
-class Part(Struct, omit_defaults=True, tag_field="kind", tag=False):
+class Part(Struct, omit_defaults=True):
     """A key that has its default is not written."""
 
 

@@ -5,13 +5,13 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta
 
-from c45_kernels.layout import TIE
+from c45_kernels.layout import TIE, Array
 from c45_polars.data.schema import Attribute
-from c45_polars.model.condition import Condition, Op
+from c45_polars.model.condition import Condition, Op, thresholds_of
 from c45_polars.model.file import fields
 from c45_polars.model.file.fields import Index, JsonNumber, Part, expect, integers
 from c45_polars.model.rules import RuleSet
-from c45_polars.model.scorecard import CasesBySum, Scorecard
+from c45_polars.model.scorecard import Bins, CasesBySum, Scorecard, by_column
 
 _MOST_POINTS = 10**9  # far beyond any odds that a float can hold, and no sum of them overflows
 
@@ -27,7 +27,7 @@ class _Condition(Part):
 _Rules = list[Annotated[list[_Condition], Meta(min_length=1)]]
 
 
-class SavedRules(Part, tag="rules"):
+class SavedRules(Part, tag_field="kind", tag="rules"):
     ordered: bool
     conditions: _Rules
     confidence: list[Annotated[float, Meta(gt=0, le=1)]]
@@ -41,11 +41,19 @@ class _BySum(Part):
     counts: fields.SavedClassWeights
 
 
-class SavedScorecard(Part, tag="scorecard"):
+class _Bins(Part):
+    conditions: _Rules
+    points: list[int]
+    counts: fields.SavedClassWeights
+
+
+class SavedScorecard(Part, tag_field="kind", tag="scorecard"):
     conditions: _Rules
     points: list[int]
     counts: fields.SavedClassWeights
     by_sum: _BySum | None = None
+    shares: list[dict[str, fields.Share]] | None = None
+    bins: _Bins | None = None
 
 
 def _write_condition(own: Condition) -> _Condition:
@@ -68,7 +76,7 @@ def _read_condition(saved: _Condition, attributes: list[Attribute]) -> Condition
     return Condition(index, op, codes=tuple(codes.tolist()), or_unknown=saved.or_unknown)
 
 
-def _write_conditions(member: RuleSet | Scorecard) -> _Rules:
+def _write_conditions(member: RuleSet | Scorecard | Bins) -> _Rules:
     return [list(map(_write_condition, rule)) for rule in member.conditions]
 
 
@@ -103,6 +111,24 @@ def _read_by_sum(saved: _BySum, rules: int, classes: int) -> CasesBySum:
     return CasesBySum(integers(saved.sums, "sums", -most, most + 1), counts)
 
 
+def _write_bins(bins: Bins) -> _Bins:
+    return _Bins(
+        _write_conditions(bins), bins.points.ravel().tolist(), fields.write_class_weights(bins.counts)
+    )
+
+
+def _read_points(points: list[int], rows: int, classes: int) -> Array:
+    return integers(points, "points", -_MOST_POINTS, _MOST_POINTS + 1, rows * classes).reshape(rows, classes)
+
+
+def _read_bins(saved: _Bins, attributes: list[Attribute], classes: int) -> Bins:
+    conditions, size = _read_conditions(saved.conditions, attributes), len(saved.conditions)
+    for attribute, thresholds in thresholds_of(conditions).items():
+        fields.check_thresholds(attributes[attribute], thresholds.tolist())
+    counts = fields.read_class_weights(saved.counts, size, classes)
+    return Bins(conditions, _read_points(saved.points, size, classes), counts)
+
+
 def write_scorecard(card: Scorecard) -> SavedScorecard:
     return SavedScorecard(
         conditions=_write_conditions(card),
@@ -111,14 +137,20 @@ def write_scorecard(card: Scorecard) -> SavedScorecard:
         by_sum=None
         if card.by_sum is None
         else _BySum(card.by_sum.sums.tolist(), fields.write_class_weights(card.by_sum.counts)),
+        shares=card.shares,
+        bins=None if card.bins is None else _write_bins(card.bins),
     )
 
 
 def read_scorecard(saved: SavedScorecard, attributes: list[Attribute], classes: int) -> Scorecard:
     conditions, size = _read_conditions(saved.conditions, attributes), len(saved.conditions) + 1
-    points = integers(saved.points, "points", -_MOST_POINTS, _MOST_POINTS + 1, size * classes)
+    points = _read_points(saved.points, size, classes)
     counts = fields.read_class_weights(saved.counts, size, classes)
     expect(counts.totals.all(), "a rule has no cases")
     expect((counts.totals <= counts.totals[-1] * (1 + TIE)).all(), "a rule has more cases than the base")
     by_sum = None if saved.by_sum is None else _read_by_sum(saved.by_sum, len(conditions), classes)
-    return Scorecard(conditions, points.reshape(size, classes), counts, by_sum)
+    if saved.shares is not None:
+        columns = [by_column(rule, attributes).keys() for rule in conditions]
+        expect([own.keys() for own in saved.shares] == columns, "shares do not suit the rules")
+    bins = None if saved.bins is None else _read_bins(saved.bins, attributes, classes)
+    return Scorecard(conditions, points, counts, by_sum, saved.shares, bins)

@@ -16,7 +16,7 @@ class _Cutoff(Part):
     probability: Share
 
 
-class SavedClassification(Part, tag="classification"):
+class SavedClassification(Part, tag_field="kind", tag="classification"):
     target: SavedColumn
     class_weights: list[Positive]
     class_of_interest: Index
@@ -26,7 +26,7 @@ class SavedClassification(Part, tag="classification"):
     cutoff: _Cutoff | None = None
 
 
-class SavedRegression(Part, tag="regression"):
+class SavedRegression(Part, tag_field="kind", tag="regression"):
     target: str
 
 

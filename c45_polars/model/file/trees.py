@@ -33,12 +33,12 @@ class _Shape(Part):
     groups: _Groups
 
 
-class SavedTree(_Shape, tag="tree"):
+class SavedTree(_Shape, tag_field="kind", tag="tree"):
     counts: fields.SavedClassWeights
     outputs: fields.SavedShares
 
 
-class SavedNumericTree(_Shape, tag="numeric tree"):
+class SavedNumericTree(_Shape, tag_field="kind", tag="numeric tree"):
     unknown_side: list[Index]
     sums: fields.SavedSums
     amounts: fields.SavedAmounts

@@ -1,0 +1,114 @@
+"""What a model keeps of its training table, so that later tables can be compared with it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from c45_kernels.layout import SCATTER, Array
+
+STABLE, SHIFTED = 0.1, 0.25  # the usual marks for the population stability index
+SAMPLED_ROWS = 5000  # chance then adds about 0.002 to a stability index
+
+
+@dataclass(frozen=True, eq=False)
+class Bands:
+    """A division of values: one band for each of `alone`, then the ranges, and last one for unknown."""
+
+    alone: Array  # special values, or the codes of the commonest categories
+    edges: Array  # the upper ends of all the ranges but the last
+
+    def __len__(self) -> int:
+        return len(self.alone) + len(self.edges) + 2
+
+    def of(self, values: Array) -> Array:
+        """Each value's band. NaN is unknown."""
+        bands = len(self.alone) + self.edges.searchsorted(values)
+        for band, value in enumerate(self.alone):
+            bands[values == value] = band
+        bands[np.isnan(values)] = len(self) - 1
+        return np.asarray(bands)
+
+
+@dataclass(frozen=True, eq=False)
+class Spread:
+    """How a column or a score was spread over its bands."""
+
+    bands: Bands
+    shares: Array
+    extent: tuple[float, float] | None = None  # the lowest and highest of a column's ordinary numbers
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    cases: float  # behind the shares
+    scores: Mapping[int, Spread]  # by class; a number is 0
+    columns: Mapping[str, Spread]  # the tested ones
+    null_shares: Mapping[str, float]
+
+
+def sampled_rows(rows: int, most: int = SAMPLED_ROWS) -> Array:
+    """In order, one from each of `most` equal stretches. Its place there follows no period of the table."""
+    if rows <= most:
+        return np.arange(rows)
+    stretches = np.arange(most + 1)
+    starts, scattered = (
+        stretches * rows // most,
+        (stretches[:-1].astype(np.uint64) * SCATTER) >> np.uint64(40),
+    )
+    return np.asarray(starts[:-1] + (scattered.astype(np.int64) * np.diff(starts) >> 24))
+
+
+@dataclass(eq=False)
+class Sample:
+    """Some rows of a table, and what only all its rows can tell. It adds up over batches.
+
+    A fit keeps this, and it becomes a `Profile` when that is first needed, since many fits never need one.
+    """
+
+    columns: dict[str, pl.Series]
+    weights: Array
+    extremes: dict[str, list[Any]]  # stored values, among which are each column's lowest and highest
+    null_weights: dict[str, float]
+    weight: float  # of all the rows
+    # An ensemble is too sure of the rows that it learned from, so its learner may say more:
+    judges: Array | None = None  # bool [members, sampled rows]: the member did not learn from the row
+    held_out: tuple[Array, Array] | None = None  # the answers for some such rows, and their weights
+    profile: Profile | None = field(default=None, init=False)
+
+    @classmethod
+    def of(
+        cls, columns: Mapping[str, tuple[pl.Series, pl.Series | None]], weights: Array, rows: Array
+    ) -> Self:
+        """Each column comes with its ordinary numbers, unless it holds categories."""
+        places, is_even = pl.Series(rows.astype(np.uint32)), weights.strides == (0,) or np.ptp(weights) == 0
+        total, extremes, null_weights = float(weights.sum()), {}, {}
+        for name, (column, numbers) in columns.items():
+            is_float = column.dtype.is_float()
+            if is_even:
+                nulls = column.null_count() + (int(column.is_nan().sum()) if is_float else 0)
+                null_weights[name] = total * nulls / len(column)
+            else:
+                is_null = (column.fill_nan(None) if is_float else column).is_null()
+                null_weights[name] = float(weights[is_null.to_numpy()].sum())
+            if numbers is not None:
+                ends = (own() for own in (numbers.to_physical().min, numbers.to_physical().max))
+                extremes[name] = [end for end in ends if end is not None and end == end]
+        sampled = {name: column[places] for name, (column, _) in columns.items()}
+        return cls(sampled, weights[rows], extremes, null_weights, total)
+
+    def __add__(self, other: Self) -> Self:
+        return replace(
+            self,
+            columns={name: pl.concat([own, other.columns[name]]) for name, own in self.columns.items()},
+            weights=np.concatenate([self.weights, other.weights]),
+            extremes={name: own + other.extremes[name] for name, own in self.extremes.items()},
+            null_weights={name: own + other.null_weights[name] for name, own in self.null_weights.items()},
+            weight=self.weight + other.weight,
+        )
+
+    @property
+    def null_shares(self) -> dict[str, float]:
+        return {name: min(1.0, own / self.weight) for name, own in self.null_weights.items()}
