@@ -56,8 +56,11 @@ def reason_fields() -> Iterator[str]:
     """For the model's own Output. Consumers show no other segment's."""
     codes = [tag("FieldRef", field=f"c45_{name}") for name in NAMES]
     for place, (name, code) in enumerate(zip(NAMES, codes, strict=True)):
-        # Where a row has too few, pypmml repeats the last.
-        own = applying("if", applying("notEqual", code, codes[place - 1]), code) if place else code
+        own = code
+        if place:
+            # Where a row has too few, pypmml repeats the last, and JPMML has none to compare.
+            new = applying("if", applying("notEqual", code, codes[place - 1]), code)
+            own = applying("if", applying("isNotMissing", code), new)
         yield (
             tag("OutputField", False, name=name, feature="transformedValue", **_TEXT) + f"{own}</OutputField>"
         )
