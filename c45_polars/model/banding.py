@@ -19,6 +19,7 @@ from c45_polars.team import Team
 
 BANDS = 10
 _MOST_SCORES = 20  # classes whose probabilities are profiled
+_ROUNDED = 1e-12  # an evaluation rounds probabilities, and keeps them off 0, by less than this
 _MOST_NOISE = 0.02  # the index between the scores of half the judges and of all
 
 
@@ -117,7 +118,7 @@ def _score_spread(scores: Array, weights: Array, rougher: Array | None) -> Sprea
     """`rougher` has the scores by half as many members, if they are by only some."""
     edges = quantile_edges(scores, weights)
     # An edge lies just above its score, which rounding may move a little.
-    bands = Bands(np.zeros(0), edges + TIE * np.abs(edges) + TIE**1.5)
+    bands = Bands(np.zeros(0), edges + TIE * np.abs(edges) + _ROUNDED)
     if rougher is not None:
         bands = _without_noisy_edges(bands, scores, rougher, weights)
     return Spread(bands, shares_in(bands, scores, weights))

@@ -1,5 +1,6 @@
 """What a model keeps of its training table, so that later tables can be compared with it."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -61,6 +62,17 @@ def sampled_rows(rows: int, most: int = SAMPLED_ROWS) -> Array:
     return np.asarray(starts[:-1] + (scattered.astype(np.int64) * np.diff(starts) >> 24))
 
 
+def _extremes(numbers: pl.Series) -> list[Any]:
+    """The lowest and highest, as stored. Polars takes many times as long as NumPy over floats."""
+    stored = numbers.to_physical()
+    if stored.dtype.is_float() and len(stored):
+        floats = stored.to_numpy()
+        ends = [float(np.fmin.reduce(floats)), float(np.fmax.reduce(floats))]
+    else:
+        ends = [stored.min(), stored.max()]  # type: ignore[list-item]
+    return [end for end in ends if end is not None and end == end]
+
+
 @dataclass(eq=False)
 class Sample:
     """Some rows of a table, and what only all its rows can tell. It adds up over batches.
@@ -86,17 +98,16 @@ class Sample:
         places, is_even = pl.Series(rows.astype(np.uint32)), weights.strides == (0,) or np.ptp(weights) == 0
         total, extremes, null_weights = float(weights.sum()), {}, {}
         for name, (column, numbers) in columns.items():
-            is_float = column.dtype.is_float()
+            # A sum is far quicker than a search for NaN.
+            known = column.fill_nan(None) if column.dtype.is_float() and math.isnan(column.sum()) else column
             if is_even:
-                nulls = column.null_count() + (int(column.is_nan().sum()) if is_float else 0)
-                null_weights[name] = total * nulls / len(column)
+                null_weights[name] = total * known.null_count() / len(known)
             else:
-                is_null = (column.fill_nan(None) if is_float else column).is_null()
-                null_weights[name] = float(weights[is_null.to_numpy()].sum())
+                null_weights[name] = float(weights[known.is_null().to_numpy()].sum())
             if numbers is not None:
-                ends = (own() for own in (numbers.to_physical().min, numbers.to_physical().max))
-                extremes[name] = [end for end in ends if end is not None and end == end]
-        sampled = {name: column[places] for name, (column, _) in columns.items()}
+                extremes[name] = _extremes(numbers)
+        frame = pl.DataFrame({name: column for name, (column, _) in columns.items()})
+        sampled = frame[places].to_dict() if columns else {}
         return cls(sampled, weights[rows], extremes, null_weights, total)
 
     def __add__(self, other: Self) -> Self:

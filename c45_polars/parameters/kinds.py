@@ -1,7 +1,7 @@
 """The kinds of value that parameters have: how each is checked, and how it is typed as a flag."""
 
 from argparse import BooleanOptionalAction
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Any, get_args
@@ -218,7 +218,7 @@ CLASS_WEIGHTS = optional(
 VALUES = optional(
     Kind("dict", _are_lists_by_column, "{column: [values]}", _repeated("+", "COLUMN", "VALUE"), _parse_orders)
 )
-LABEL = Kind("label", lambda value: not isinstance(value, list | dict | set), "a label", {"metavar": "LABEL"})
+LABEL = Kind("label", lambda value: isinstance(value, Hashable) and value == value, "a label", {"metavar": "LABEL"})
 SCALE = optional(
     Kind(
         "tuple",

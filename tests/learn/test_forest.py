@@ -15,7 +15,7 @@ from c45_kernels.layout import LEAF
 from c45_kernels.tree.nodes import collapse
 from c45_polars import C45Classifier, C45ForestClassifier, load, team
 from c45_polars.cli.arguments import build_parser
-from c45_polars.cli.flags import given_parameters
+from c45_polars.cli.flags import LEARNING, given_parameters
 from c45_polars.explain import tables
 from c45_polars.explain.numbers import percent
 from c45_polars.export.expression import native
@@ -222,7 +222,7 @@ def test_a_lone_useful_attribute_is_found():
     [("sqrt", 10), ("log2", 6), ("7", 7), ("500", 100), ("0.25", 25), ("1.0", 100), ("none", 100)],
 )
 def test_max_features(word, drawn):
-    given = given_parameters(build_parser().parse_args(["fit", "t.csv", "--max-features", word]))
+    given = given_parameters(build_parser().parse_args(["fit", "t.csv", "--max-features", word]), LEARNING)
     assert forest.attributes_drawn(given["max_features"], 100) == drawn
 
 

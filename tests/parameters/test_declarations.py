@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from c45_polars.cli.arguments import build_parser
-from c45_polars.cli.flags import given_parameters
+from c45_polars.cli.flags import LEARNING, given_parameters
 from c45_polars.estimators.loading import LEARNERS
 from c45_polars.parameters.declarations import PARAMETERS, check_parameters
 
@@ -65,12 +65,12 @@ def test_choices_are_literal_types(learner):
     ],
 )
 def test_flags_become_parameters(flags, expected):
-    assert given_parameters(build_parser().parse_args(["fit", "t.csv", *flags.split()])) == expected
+    assert given_parameters(build_parser().parse_args(["fit", "t.csv", *flags.split()]), LEARNING) == expected
 
 
 @pytest.mark.parametrize("name", PARAMETERS)
 def test_a_wrong_value_is_named(name):
-    for wrong in ("nonsense", float("nan"), np.zeros(2)):
+    for wrong in (["a", 1] if name == "pos_label" else "nonsense", float("nan"), np.zeros(2)):
         with pytest.raises(ValueError, match=f"^{name} must be"):
             check_parameters({name: wrong})
 
