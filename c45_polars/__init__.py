@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from c45_polars.estimators.c45 import C45Classifier, C45RulesClassifier
     from c45_polars.estimators.c50 import C50Classifier
     from c45_polars.estimators.forest import C45ForestClassifier
+    from c45_polars.estimators.gradient import GradientBoostedClassifier
     from c45_polars.estimators.id3 import ID3Classifier
     from c45_polars.estimators.loading import load
     from c45_polars.estimators.scorecard import ScorecardClassifier
@@ -24,6 +25,7 @@ __all__ = [
     "C45ForestClassifier",
     "C45RulesClassifier",
     "C50Classifier",
+    "GradientBoostedClassifier",
     "ID3Classifier",
     "ScorecardClassifier",
     "load",

@@ -56,6 +56,11 @@ class Ranked:
     listed: bool = False  # its list has been written too
 
 
+def as_stored(series: pl.Series) -> pl.Series:
+    """For a plain number, `to_physical` would start a query only to change nothing."""
+    return series if type(series.dtype) in NUMPY_TYPES else series.to_physical()
+
+
 def buffers(series: pl.Series) -> tuple[Array, Array]:
     """The Arrow values of a column of up to 64 bits, and its validity mask (ALL_KNOWN if it has no nulls)."""
     dtype = NUMPY_TYPES.get(type(series.dtype))

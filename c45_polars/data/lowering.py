@@ -18,7 +18,7 @@ from c45_polars.data.trends import check_telltales
 from c45_polars.team import Team
 
 MOST_CATEGORIES = 20_000_000
-_LEAST_SHARED_ROWS = 40_000  # on shorter columns, threads only queue for the interpreter
+LEAST_SHARED_ROWS = 40_000  # on shorter columns, threads only queue for the interpreter
 _UNLISTED = -1  # in place of the code of a value that is not among the levels
 
 
@@ -78,7 +78,7 @@ def lower(examples: Examples, team: Team) -> tuple[Table, Array]:
             ranked = rank_numbers(series, codes[index], lists[index])
         return examples.as_read[attribute.name].given_to(attribute), ranked
 
-    if len(examples.labels) >= _LEAST_SHARED_ROWS:
+    if len(examples.labels) >= LEAST_SHARED_ROWS:
         lowered = team.map(lower_column, range(len(examples.columns)))
     else:
         lowered = [lower_column(index) for index in range(len(examples.columns))]
@@ -93,7 +93,7 @@ def lower(examples: Examples, team: Team) -> tuple[Table, Array]:
         weight=examples.weight,
     )
     if not examples.keep_identifiers:
-        _warn_of_identifiers(examples, table.value_counts)
+        warn_of_identifiers(examples, table.value_counts)
     check_telltales(examples, codes, table.value_counts)
     return table, lists
 
@@ -119,7 +119,7 @@ def _code_levels(name: str, series: pl.Series, given: Sequence[Any], codes: Arra
     return levels
 
 
-def _warn_of_identifiers(examples: Examples, value_counts: Array) -> None:
+def warn_of_identifiers(examples: Examples, value_counts: Array) -> None:
     """Of those that are not surely one: declared categories, and numbers whose name does not say so."""
     least = least_distinct(len(examples.labels))
     for index in np.flatnonzero(value_counts >= least):

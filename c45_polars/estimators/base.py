@@ -139,7 +139,17 @@ class Estimator(BaseEstimator):
         >>> C45Classifier().fit(days.drop("play"), days["play"]).size_
         2
         """
-        learner = self._learner()
+        return self._fit_by(self._learner(), X, y, sample_weight, memory_limit, client)
+
+    def _fit_by(
+        self,
+        learner: Learner,
+        X: Any,
+        y: Any,
+        sample_weight: Any,
+        memory_limit: str | int | None,
+        client: Any,
+    ) -> Self:
         source = open_training_table(X, learner.options, n_jobs=self.n_jobs)
         source, sample_weight = with_declared_weights(source, y, sample_weight, learner.options.ignore)
         if memory_limit is None and client is None:

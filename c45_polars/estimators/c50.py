@@ -157,5 +157,4 @@ class C50Classifier(Classifier):
         >>> [labels.tolist() for labels in model.staged_predict(pl.DataFrame({"rain": [1, 20]}))]
         [['yes', 'no']]
         """
-        stages = self._reader().batch(X).staged_classes()
-        return (self._labels.take(stage) for stage in stages)
+        return self._staged_labels(X)

@@ -1,5 +1,6 @@
 """What an estimator of classes adds to the neutral one."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, ClassVar, Self, cast
 
@@ -52,6 +53,10 @@ class Classifier(ClassifierMixin, Views, Oversight, Exports):
         chosen = reader.batch(X).classes()
         reader.warn_if_event_is_never_predicted()
         return self._labels.take(chosen)
+
+    def _staged_labels(self, X: Any) -> Iterator[Array]:
+        stages, classes = self._reader().batch(X).staged_answers(), self._fitted.classes
+        return (self._labels.take(classes.choose(answers)) for answers in stages)
 
     def predict_proba(self, X: Any) -> Array:
         """Predict each row's class probabilities.

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
@@ -12,6 +13,7 @@ from c45_polars.data.matching import UNSEEN, Matcher
 from c45_polars.data.schema import Attribute, require_columns
 from c45_polars.data.sources import Source
 from c45_polars.model.model import Member, Model
+from c45_polars.model.replay import add_replayed, can_replay, script_for
 from c45_polars.model.routers import Comparable
 from c45_polars.model.scorecard import Scorecard
 from c45_polars.model.unseen import UnseenValues
@@ -68,9 +70,23 @@ class Predictor:
         self.model = model
         self.matchers = {a: Matcher(model.attributes[a], cuts) for a, cuts in model.tested.items()}
         self.comparable = {attribute: matcher.comparable for attribute, matcher in self.matchers.items()}
-        self.visitors = [visitor_for(member, self.comparable) for member in model.members]
-        pairs = zip(model.members, self.visitors, strict=True)
-        self.summands = [_summand(member, visitor, self.comparable) for member, visitor in pairs]
+
+    @cached_property
+    def visitors(self) -> list[Visitor]:
+        return [visitor_for(member, self.comparable) for member in self.model.members]
+
+    @cached_property
+    def summands(self) -> list[Summand]:
+        """One for each member."""
+        pairs = zip(self.model.members, self.visitors, strict=True)
+        return [_summand(member, visitor, self.comparable) for member, visitor in pairs]
+
+    @cached_property
+    def quickest_summands(self) -> list[Summand]:
+        """They add up to the same."""
+        if can_replay(self.model):
+            return [partial(add_replayed, script_for(self.model, self.comparable))]
+        return self.summands
 
     def needed_columns(self, source: Source) -> list[str]:
         """The source's column for each tested attribute."""
@@ -98,7 +114,7 @@ class Predictor:
         matchers = list(self.matchers.values())
         given, rows = source.read(names)
         series = [matcher.as_learned(own) for matcher, own in zip(matchers, given, strict=True)]
-        threads = thread_count(n_jobs, rows * len(names) * len(self.visitors) // _EASE)
+        threads = thread_count(n_jobs, rows * len(names) * len(self.model.members) // _EASE)
         with Team(threads) as team:
             columns = team.map(lambda place: matchers[place].read(series[place]), range(len(names)))
 
@@ -155,33 +171,30 @@ class Batch:
                 own["row"] += block.start
                 yield own
 
-    def _running_sums(self, block: slice, team: Team) -> Iterator[Array]:
-        """One array [rows, outputs], after each member has added its values."""
-        values = self.values(block)
-        sums = np.zeros((values.shape[1], len(self.model.combination.base)))
-        for add in self.predictor.summands:
-            add(values, sums, team)
-            yield sums
+    def _for_each_sum(self, use: Callable[[slice, Array], object]) -> None:
+        """Call `use` with each block of rows and its members' summed values, [rows, outputs]."""
+        summands = self.predictor.quickest_summands
+
+        def add_up(block: slice) -> None:
+            values, sums = (
+                self.values(block),
+                np.zeros((block.stop - block.start, len(self.model.combination.base))),
+            )
+            for add in summands:
+                add(values, sums, team)
+            use(block, sums)
+
+        with Team(self.threads) as team:
+            team.map(add_up, self.blocks())
 
     def _for_each_block(self, use: Callable[[slice, Array], object]) -> None:
         """Call `use` with each block of rows and its `Combination.answers`."""
-
-        def predict(block: slice) -> None:
-            *_, sums = self._running_sums(block, team)
-            use(block, self.model.combination.answers(sums))
-
-        with Team(self.threads) as team:
-            team.map(predict, self.blocks())
+        self._for_each_sum(lambda block, sums: use(block, self.model.combination.answers(sums)))
 
     def sums(self) -> Array:
         """float64 [rows, outputs]: of the members' values, such as a scorecard's totals."""
         result = np.empty((self.rows, len(self.model.combination.base)))
-
-        def add_up(block: slice) -> None:
-            *_, result[block] = self._running_sums(block, team)
-
-        with Team(self.threads) as team:
-            team.map(add_up, self.blocks())
+        self._for_each_sum(result.__setitem__)
         return result
 
     def points(self) -> Array:
@@ -211,16 +224,13 @@ class Batch:
         self._for_each_block(lambda block, own: first_best(classes.scores(own), result[block]))
         return result
 
-    def staged_classes(self) -> Array:
-        """[members, rows]: each row's class by the mean of the first member, the first two, and so on."""
-        model = self.model
-        result = np.empty((len(model.members), self.rows), np.uint16)
-
-        def predict(block: slice) -> None:
-            for stage, sums in enumerate(self._running_sums(block, team)):
-                so_far = replace(model.combination, scale=1 / (stage + 1))
-                result[stage, block] = model.classes.choose(so_far.answers(sums))
-
-        with Team(self.threads) as team:
-            team.map(predict, self.blocks())
-        return result
+    def staged_answers(self) -> Iterator[Array]:
+        """As `answers`, by the first round of members, by the first two, and so on."""
+        model, combination = self.model, self.model.combination
+        values, sums = self.values(slice(0, self.rows)), np.zeros((self.rows, len(combination.base)))
+        for count, add in enumerate(self.predictor.summands, 1):
+            add(values, sums, Team(1))
+            if model.averages:
+                yield replace(combination, scale=1 / count).answers(sums.copy())
+            elif count % len(combination.base) == 0:
+                yield combination.answers(sums.copy())

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from c45_kernels.layout import SCATTER, Array
+from c45_polars.data.columns import as_stored
 
 STABLE, SHIFTED = 0.1, 0.25  # the usual marks for the population stability index
 SAMPLED_ROWS = 5000  # chance then adds about 0.002 to a stability index
@@ -63,14 +64,9 @@ def sampled_rows(rows: int, most: int = SAMPLED_ROWS) -> Array:
 
 
 def _extremes(numbers: pl.Series) -> list[Any]:
-    """The lowest and highest, as stored. Polars takes many times as long as NumPy over floats."""
-    stored = numbers.to_physical()
-    if stored.dtype.is_float() and len(stored):
-        floats = stored.to_numpy()
-        ends = [float(np.fmin.reduce(floats)), float(np.fmax.reduce(floats))]
-    else:
-        ends = [stored.min(), stored.max()]  # type: ignore[list-item]
-    return [end for end in ends if end is not None and end == end]
+    """The lowest and highest, as stored."""
+    stored = as_stored(numbers)
+    return [end for end in (stored.min(), stored.max()) if end is not None and end == end]
 
 
 @dataclass(eq=False)

@@ -24,7 +24,7 @@ def _markers(attributes: Sequence[Attribute]) -> list[str]:
     return list(dict.fromkeys(marker for attribute in attributes for marker in attribute.markers))
 
 
-def _reading_for(attributes: Sequence[Attribute], target: str, classes: pl.Series, **options: Any) -> Reading:
+def reading_for(attributes: Sequence[Attribute], target: str, classes: pl.Series, **options: Any) -> Reading:
     """`options` are the caller's, whose `null_values` add to the model's."""
     learned = {a.name: a.categories for a in attributes if a.categories is not None} | {target: classes}
     return Reading(
@@ -69,7 +69,7 @@ class BatchReader:
         model = self.model
         target = target or model.task.target
         return open_source(
-            table, _reading_for(model.attributes, target, model.classes.values, n_jobs=self.n_jobs, **reading)
+            table, reading_for(model.attributes, target, model.classes.values, n_jobs=self.n_jobs, **reading)
         )
 
     def _by_name(self, source: Source) -> bool:

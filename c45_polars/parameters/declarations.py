@@ -217,14 +217,31 @@ PARAMETERS = {
         "error.",
     ),
     "n_estimators": Parameter(
-        whole_number(f"a whole number from 1 to {MOST_TREES:,}", lambda trees: 1 <= trees <= MOST_TREES),
-        "forest: trees (100)",
+        optional(
+            whole_number(f"a whole number from 1 to {MOST_TREES:,}", lambda trees: 1 <= trees <= MOST_TREES)
+        ),
+        "forest: trees (100); gradient: rounds (until held-out cases say stop)",
         "The number of trees, up to 10,000.",
     ),
     "max_features": Parameter(
         FEATURE_COUNT,
-        "forest: attributes that a node draws: a number, a fraction, sqrt or log2 (sqrt)",
+        "attributes that a node draws: a fraction or, in a forest, a number, log2 or sqrt (sqrt)",
         "How many attributes each node draws: a function of their number, a count, a fraction, or all.",
+    ),
+    "learning_rate": Parameter(
+        optional(number("a number from 0.0001 to 1", lambda rate: 1e-4 <= rate <= 1, "RATE")),
+        "gradient: the part of its step that each tree takes (by the table's size)",
+        "The part of its step that each tree takes. By default it follows the table's size.",
+    ),
+    "subsample": Parameter(
+        optional(number("a share from 0.001 to 1", lambda share: 1e-3 <= share <= 1, "SHARE")),
+        "gradient: the share of the rows that each tree learns from (by the table's size)",
+        "The share of the rows that each tree learns from. By default it follows the table's size.",
+    ),
+    "l2": Parameter(
+        optional(number("a number from 0 to 1e12", lambda ridge: 0 <= ridge <= 1e12)),
+        "gradient: draws each leaf's value towards 0 (by the table's size)",
+        "It is added to each leaf's sum of hessians, and so draws its value towards 0.",
     ),
     "random_state": Parameter(
         SEED,

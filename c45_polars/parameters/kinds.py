@@ -218,7 +218,9 @@ CLASS_WEIGHTS = optional(
 VALUES = optional(
     Kind("dict", _are_lists_by_column, "{column: [values]}", _repeated("+", "COLUMN", "VALUE"), _parse_orders)
 )
-LABEL = Kind("label", lambda value: isinstance(value, Hashable) and value == value, "a label", {"metavar": "LABEL"})
+LABEL = Kind(
+    "label", lambda value: isinstance(value, Hashable) and value == value, "a label", {"metavar": "LABEL"}
+)
 SCALE = optional(
     Kind(
         "tuple",

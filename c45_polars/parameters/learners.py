@@ -7,4 +7,5 @@ ESTIMATORS = {
     "id3": "id3.ID3Classifier",
     "scorecard": "scorecard.ScorecardClassifier",
     "forest": "forest.C45ForestClassifier",
+    "gradient": "gradient.GradientBoostedClassifier",
 }

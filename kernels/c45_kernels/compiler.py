@@ -62,6 +62,16 @@ def inlined(function: Function) -> Function:
     return cast(Function, Linked(function, forceinline=True, **_FLAGS))
 
 
+def exact(function: Function) -> Function:
+    """As `inner`, but a product is never fused with a sum. So it rounds as Python does, on any processor."""
+    return cast(Function, Linked(function, **_FLAGS | {"fastmath": False}))
+
+
+def exact_inlined(function: Function) -> Function:
+    """Both `exact` and `inlined`."""
+    return cast(Function, Linked(function, forceinline=True, **_FLAGS | {"fastmath": False}))
+
+
 def rule(function: Function) -> Function:
     """A small function of numbers that both kernels and plain Python call."""
     return cast(Function, register_jitable(**_FLAGS)(function))

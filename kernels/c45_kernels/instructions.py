@@ -12,12 +12,13 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, type_callable
 
-from c45_kernels.layout import Array, int64, uint64
+from c45_kernels.layout import Array, int64, uint32, uint64
 
 _WORD = 2**64
+_SCRAMBLES = ((0x9E3779B1, 15), (0x85EBCA77, 13), (0xC2B2AE3D, 16))  # odd factors, and folds
 
 
-def _compiles(function: Callable[..., Any], signature: Callable[..., Any]) -> Callable[..., Any]:
+def compiles(function: Callable[..., Any], signature: Callable[..., Any]) -> Callable[..., Any]:
     """Make the decorated code generator stand for `function`. `signature` takes the arguments' types.
 
     Unlike `numba.extending.overload`, this leaves no wrapper to be compiled.
@@ -27,13 +28,22 @@ def _compiles(function: Callable[..., Any], signature: Callable[..., Any]) -> Ca
 
 
 def lowest_bit(word: int) -> int:
-    """The position of the lowest set bit of a uint64 that is not zero."""
-    return int64((int(word) & -int(word)).bit_length() - 1)
+    """The position of the lowest set bit of a uint64; 64 if it has none."""
+    return int64(((int(word) & -int(word)) or _WORD).bit_length() - 1)
 
 
-@_compiles(lowest_bit, lambda word: types.int64(types.uint64))
+@compiles(lowest_bit, lambda word: types.int64(types.uint64))
 def _lowest_bit(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
     return builder.cttz(arguments[0], context.get_constant(types.boolean, False))
+
+
+def without_lowest_bit(word: int) -> int:
+    return uint64(int(word) & (int(word) - 1))
+
+
+@compiles(without_lowest_bit, lambda word: types.uint64(types.uint64))
+def _without_lowest_bit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+    return builder.and_(arguments[0], builder.sub(arguments[0], arguments[0].type(1)))
 
 
 def bit_count(word: int) -> int:
@@ -41,7 +51,7 @@ def bit_count(word: int) -> int:
     return int64(int(word).bit_count())
 
 
-@_compiles(bit_count, lambda word: types.int64(types.uint64))
+@compiles(bit_count, lambda word: types.int64(types.uint64))
 def _bit_count(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
     return builder.ctpop(arguments[0])
 
@@ -51,7 +61,7 @@ def pick(condition: Any, if_true: int, if_false: int) -> int:
     return int64(if_true if condition else if_false)
 
 
-@_compiles(pick, lambda condition, if_true, if_false: types.int64(types.boolean, types.int64, types.int64))
+@compiles(pick, lambda condition, if_true, if_false: types.int64(types.boolean, types.int64, types.int64))
 def _pick(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
     chosen = builder.select(*arguments)
     chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
@@ -62,7 +72,7 @@ def prefetch(array: Array, index: int) -> None:
     """Start loading `array.flat[index]` into the cache. It is only a hint, which Python has no use for."""
 
 
-@_compiles(prefetch, lambda array, index: types.void(array, types.int64))
+@compiles(prefetch, lambda array, index: types.void(array, types.int64))
 def _prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     array = context.make_array(signature.args[0])(context, builder, arguments[0])
     address = builder.gep(array.data, [arguments[1]])
@@ -78,7 +88,7 @@ def multiply_add(a: int, b: int, c: int) -> int:
     return uint64((int(a) * int(b) + int(c)) % _WORD)
 
 
-@_compiles(multiply_add, lambda a, b, c: types.uint64(types.uint64, types.uint64, types.uint64))
+@compiles(multiply_add, lambda a, b, c: types.uint64(types.uint64, types.uint64, types.uint64))
 def _multiply_add(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
     return builder.add(builder.mul(arguments[0], arguments[1]), arguments[2])
 
@@ -88,6 +98,24 @@ def distance(low: int, high: int) -> int:
     return uint64((int(high) - int(low)) % _WORD)
 
 
-@_compiles(distance, lambda low, high: types.uint64(types.uint64, types.uint64))
+@compiles(distance, lambda low, high: types.uint64(types.uint64, types.uint64))
 def _distance(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
     return builder.sub(arguments[1], arguments[0])
+
+
+def scrambled(number: int) -> int:
+    """A uint32 hash of a number's low 32 bits. Numba would widen each step, and halve a vector's lanes."""
+    bits = int(number)
+    for factor, fold in _SCRAMBLES:
+        bits = bits * factor % 2**32
+        bits ^= bits >> fold
+    return uint32(bits)
+
+
+@compiles(scrambled, lambda number: types.uint32(types.uint32))
+def _scrambled(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+    bits = arguments[0]
+    for factor, fold in _SCRAMBLES:
+        bits = builder.mul(bits, bits.type(factor))
+        bits = builder.xor(bits, builder.lshr(bits, bits.type(fold)))
+    return bits

@@ -24,6 +24,8 @@ Record: TypeAlias = Any  # one element of an array of records; kernels change it
 # Interpreted, narrow integers stay narrow and truth values do not add up, so sums start from `int64`.
 # A constant argument is cast too, or Numba would compile the callee once more for that very value.
 boolean: Callable[[Any], bool] = np.bool_  # type: ignore[assignment]
+float32: Callable[[Any], Any] = np.float32
+float64: Callable[[Any], Any] = np.float64
 int32: Callable[[Any], int] = np.int32  # type: ignore[assignment]
 int64: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 uint32: Callable[[Any], int] = np.uint32  # type: ignore[assignment]

@@ -14,7 +14,7 @@ from c45_polars.learn.classes import classification_of, reweighted
 from c45_polars.learn.ensemble.bootstrap import Bootstrap, LeftOut
 from c45_polars.learn.ensemble.out_of_bag import OutOfBag, Verdict, shrunk
 from c45_polars.learn.holdout import drawn_seed, member_seed
-from c45_polars.learn.learner import Learner, Parameters, by_name, model_of, sample_of
+from c45_polars.learn.learner import Learner, Parameters, by_name, model_of, require_given, sample_of
 from c45_polars.learn.prepared import PreparedTable, prepared_from
 from c45_polars.learn.tree.draft import Draft
 from c45_polars.learn.tree.growing import grow_counted
@@ -97,6 +97,7 @@ class ForestLearner(Learner):
 
     @classmethod
     def from_parameters(cls, parameters: Parameters) -> Self:
+        require_given(parameters, "n_estimators")
         options = by_name(TableOptions, parameters, class_weights_last=True)
         spec = by_name(
             TreeSpec, parameters, pruning=None, collapse=False, most_groups=C50_GROUPS, charge_groupings=True

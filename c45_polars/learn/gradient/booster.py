@@ -1,0 +1,164 @@
+"""One sum of trees as it grows: the kernels' buffers, and the threads that share them."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from c45_kernels.board import close, new_board
+from c45_kernels.compiler import KERNELS
+from c45_kernels.first_run import stop_interpreting
+from c45_kernels.gradient import layout
+from c45_kernels.gradient.growth import boost
+from c45_kernels.gradient.layout import STRIDE, STRIP, Cases, Grown, Scratch, Shared
+from c45_kernels.layout import NONE, Array
+from c45_kernels.vectors import SET_BYTES, WORD
+from c45_polars.learn.gradient.losses import Loss
+from c45_polars.team import Team
+
+_WORK_IN_A_CALL = 2e8  # about a tenth of a second
+_MOST_TREES_IN_A_CALL = 64
+_TALLY_BITS = 60  # of an int64, that the weights of all the cases may fill
+
+
+@dataclass(frozen=True, kw_only=True)
+class Growth:
+    """Every choice that shapes a tree."""
+
+    rate: float
+    leaves: int
+    ridge: float
+    column_share: float = 1.0
+    row_share: float = 1.0
+    least_cases: float = 5
+    prior: float = 20  # cases that draw a category towards its node's mean
+    depth: int | None = None
+
+
+def _scratch() -> Scratch:
+    return Scratch(
+        rows=np.zeros(2 * STRIP, np.uint32),
+        sums=np.empty(2 * STRIP, np.int64),
+        gradients=np.empty(STRIP, np.float32),
+        hessians=np.empty(STRIP, np.float32),
+        whole=np.empty((2, STRIP), np.int32),
+    )
+
+
+def _tally_scales(cases: Cases, loss: Loss) -> tuple[float, float]:
+    """Powers of two, under which the nodes' weights and totals are summed as whole numbers."""
+    weights, is_number = cases.weights, loss.code not in (layout.LOGISTIC, layout.SOFTMAX)
+    if not is_number and ((weights == 1) | (weights == 0)).all():
+        return 1.0, 1.0
+    weight = float(weights.sum(dtype=np.float64))
+    total = float(np.abs(weights * cases.targets).sum(dtype=np.float64)) if is_number else weight
+    return 2.0 ** (_TALLY_BITS - math.frexp(weight)[1]), 2.0 ** (_TALLY_BITS - math.frexp(total)[1])
+
+
+def _settings(cases: Cases, loss: Loss, growth: Growth, seed: int, held: int, recording: bool) -> Array:
+    settings = np.zeros(1, layout.SETTINGS)
+    own = settings[0]
+    own.loss, own.parameter, own.longest, own.seed, own.held = (
+        loss.code,
+        loss.parameter,
+        loss.longest,
+        seed,
+        held,
+    )
+    own.rate, own.ridge, own.prior, own.least_cases = (
+        growth.rate,
+        growth.ridge,
+        growth.prior,
+        growth.least_cases,
+    )
+    own.most_depth = growth.leaves if growth.depth is None else min(growth.leaves, growth.depth)
+    own.drawn, own.share = math.ceil(round(growth.column_share * len(cases.columns), 6)), growth.row_share
+    if recording:
+        own.weight_scale, own.total_scale = _tally_scales(cases, loss)
+    return settings
+
+
+class Booster:
+    """Its trees learn from all but the fold `held`. If `recording`, their nodes count all the cases."""
+
+    def __init__(
+        self,
+        cases: Cases,
+        loss: Loss,
+        growth: Growth,
+        scores: Array,
+        seed: int,
+        *,
+        held: int = NONE,
+        recording: bool = True,
+        workers: int = 1,
+    ) -> None:
+        rows, columns, (panels, panel_cells) = len(cases.targets), cases.columns, cases.by_row.shape
+        slots = 1 if growth.depth == 0 else growth.leaves
+        leaves = np.zeros(cases.by_column.shape[1], np.uint16)
+        self.cases, self.scores, self.rounds, self._scratch = cases, scores, 0, _scratch()
+        self.shared = Shared(
+            board=new_board(workers if KERNELS else 1),  # with the compiler off, nothing is atomic
+            settings=_settings(cases, loss, growth, seed, held, recording),
+            step=np.zeros(1, layout.STEP),
+            scores=scores,
+            norms=np.empty((2, rows if loss.outputs > 1 else 0), np.float32),
+            scales=np.full((loss.outputs, 2), 2.0**29 / rows),
+            packed=np.zeros(len(leaves), np.int64),
+            learned=np.empty(len(leaves) // WORD, np.uint64),
+            leaves=leaves,
+            sides=np.empty((2, len(leaves) // WORD), np.uint64),
+            values=np.zeros(slots, np.float32),
+            histograms=np.empty((slots, int((columns["bins"] + 1).sum())), np.int64),
+            drawn=np.zeros((2, len(columns)), np.bool_),
+            offers=np.zeros((workers, layout.OFFERS), layout.OFFER),
+            offered_sets=np.zeros((workers, layout.OFFERS, SET_BYTES), np.uint8),
+            deck=np.arange(len(columns)),
+            counts=np.zeros((workers, panels, panel_cells // rows * STRIDE), np.int64),
+            touched=np.zeros((workers, panels), np.bool_),
+            found=np.zeros((workers, layout.FOUND_FIELDS), np.int64),
+            tallies=np.zeros((workers, slots + layout.FOUND_FIELDS, 2), np.int64),
+        )
+        # Trees are written here, and copied out after each call. A call is short, so that Ctrl-C is heard.
+        cost = rows * (len(columns) + slots / 8 + 10) + 4 * self.shared.histograms.size
+        room = int(np.clip(_WORK_IN_A_CALL // cost, 1, _MOST_TREES_IN_A_CALL))
+        self._grown = Grown(
+            np.zeros((room, 2 * slots - 1), layout.NODE),
+            np.zeros((room, 2 * slots - 1, SET_BYTES), np.uint8),
+            np.zeros(room, np.int64),
+        )
+        self.kept: list[Grown] | None = [] if recording else None
+
+    @contextmanager
+    def helped_by(self, team: Team) -> Iterator[None]:
+        """The team's other threads wait in the kernel, and take their part of each step."""
+        helpers, jobs = range(1, len(self.shared.found) if KERNELS else 1), team.jobs()
+        try:
+            for worker in helpers:
+                stop_interpreting()
+                jobs.add(partial(boost, self.cases, self.shared, self._grown, _scratch(), worker, 0, 0))
+            yield
+        finally:
+            close(self.shared.board)
+        jobs.wait()
+
+    def advance(self, rounds: int, team: Team) -> None:
+        outputs, room = len(self.scores), len(self._grown.sizes)
+        last = (self.rounds + rounds) * outputs
+        for first in range(self.rounds * outputs, last, room):
+            team.check()
+            trees = min(room, last - first)
+            boost(self.cases, self.shared, self._grown, self._scratch, 0, first, trees)
+            if self.kept is not None:
+                self.kept.append(Grown(*(part[:trees].copy() for part in self._grown)))
+        self.rounds += rounds
+
+    def trees(self, rounds: int) -> Grown:
+        """Those of the first rounds."""
+        assert self.kept
+        return Grown(
+            *(np.concatenate(parts)[: rounds * len(self.scores)] for parts in zip(*self.kept, strict=True))
+        )

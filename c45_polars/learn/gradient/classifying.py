@@ -1,0 +1,117 @@
+"""The learner of gradient-boosted trees for classes."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from c45_kernels.layout import Array
+from c45_polars.data.examples import Examples, TableOptions
+from c45_polars.data.target import class_numbers
+from c45_polars.data.trends import check_directions, check_telltales, directions_of
+from c45_polars.learn.classes import classification_of
+from c45_polars.learn.gradient.bins import class_guide
+from c45_polars.learn.gradient.boosting import BoostingSpec, Problem, boosted, spec_from
+from c45_polars.learn.gradient.losses import class_loss
+from c45_polars.learn.gradient.table import binned_table
+from c45_polars.learn.gradient.trees import gains_of, nodes_of, trees_of
+from c45_polars.learn.gradient.validation import Validation, validated
+from c45_polars.learn.gradient.weighing import Weighed, case_weight, weighed
+from c45_polars.learn.holdout import drawn_seed
+from c45_polars.learn.learner import Learner, Parameters, by_name, model_of, sample_of
+from c45_polars.learn.workers import Workers
+from c45_polars.model.combination import Combination, Link
+from c45_polars.model.model import Model, Training
+
+_CASES_PER_EVENT = 8  # a rare event is as much evidence as this many cases of even classes
+
+
+def _case_weight(examples: Examples) -> float:
+    weights, labels = examples.weights, examples.labels
+    if weights.strides == (0,):
+        return float(weights[0])
+    shares = np.bincount(labels, weights) / weights.sum()
+    return case_weight(weights, np.sqrt(1 - 2 * shares + shares @ shares).clip(0)[labels])
+
+
+def _combination(base: Array, classes: int, factors: Array | None) -> Combination:
+    """A class's weight moves only its base."""
+    shifts = np.zeros(classes) if factors is None else np.log(factors)
+    if classes == 2:
+        return Combination(Link.LOGIT, base + np.diff(shifts))
+    return Combination(Link.SOFTMAX, base + shifts)
+
+
+@dataclass(frozen=True, kw_only=True)
+class GradientLearner(Learner):
+    product = "boosted model"
+
+    spec: BoostingSpec
+    validation: Validation | None = None
+
+    @classmethod
+    def from_parameters(cls, parameters: Parameters) -> Self:
+        options = by_name(TableOptions, parameters, class_weights_last=True, warn_of_weight_scale=False)
+        return by_name(cls, parameters, options=options, spec=spec_from(parameters))
+
+    def _problem(self, given: Weighed, unit: float, seed: int, workers: Workers) -> Problem:
+        examples, classes = given.examples, len(given.examples.classes)
+        labels, weights = examples.labels, np.divide(examples.weights, unit, dtype=np.float32)
+        directions = directions_of(self.options, examples)
+        guide = class_guide(labels, classes, weights, given.folds is not None, seed)
+        table, value_counts = binned_table(examples, guide, workers.team)
+        check_telltales(examples, table.bins[: len(value_counts), : table.rows], value_counts)
+        check_directions(examples, table.bins[:, : table.rows], directions)
+        totals = examples.given_totals * (examples.weight / examples.given_totals.sum() / unit)
+        cases = totals.sum() if given.folds is not None else min(totals.sum(), len(labels))
+        problem = Problem(
+            table=table,
+            loss=class_loss(classes),
+            targets=labels.astype(np.float32),
+            weights=weights,
+            directions=directions,
+            strata=labels,
+            evidence=float(min(cases, _CASES_PER_EVENT * (totals.sum() - totals.max()))),
+            folds=given.folds,
+        )
+        if self.validation is None:
+            return problem
+        columns, actual, judging = self.validation.read(examples, table.attributes)
+        targets = class_numbers(actual, examples.classes.to_list())
+        if (targets < 0).any():
+            raise ValueError(
+                f"validation has the label {actual[int(targets.argmin())]!r}, which training lacks"
+            )
+        return validated(problem, columns, targets, judging)
+
+    def learn(self, examples: Examples) -> Model:
+        task, seed = classification_of(examples, self.options), drawn_seed(self.random_state)
+        given = weighed(examples, seed)
+        unit = 1.0 if given.folds is not None else _case_weight(given.examples)
+        with self.working(given.examples, trees=0) as workers:
+            problem = self._problem(given, unit, seed, workers)
+            spec = self.spec if len(task) > 1 else BoostingSpec(n_estimators=1, max_leaves=1)
+            found = boosted(problem, spec, seed, workers)
+        nodes, sets = nodes_of(found.trees)
+        nodes["weight"] *= unit
+        nodes["total"] *= unit
+        trees = trees_of(problem.table, nodes, sets, found.trees.sizes, problem.loss.outputs)
+        combination = _combination(found.base, len(task), examples.later_factors)
+        held_out = None
+        if found.held_out is not None:
+            held_out = (
+                combination.answers(found.held_out[0].T - found.base),
+                found.held_out[1].astype(np.float64),
+            )
+        training = Training(
+            ensemble="boosted sum", member_word="tree", importances=gains_of(problem.table, nodes)
+        )
+        return model_of(
+            examples,
+            problem.table.attributes,
+            task,
+            trees,
+            combination,
+            training,
+            lambda tested: replace(sample_of(examples, tested), held_out=held_out),
+        )

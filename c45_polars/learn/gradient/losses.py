@@ -1,0 +1,62 @@
+"""What boosting minimises. The kernels have each loss's derivatives, and these objects have the rest."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import logit
+
+from c45_kernels.gradient.layout import LOGISTIC, SOFTMAX
+from c45_kernels.layout import Array
+
+_LEAST_SHARE = 1e-12  # of a class that some fold lacks
+
+
+class Loss(ABC):
+    """Scores are float32 [outputs, rows], before the link."""
+
+    code: int  # the kernels' name for it
+    outputs: int = 1
+    parameter: float = 0.0  # the quantile, or Tweedie's power
+    longest: float = 2.0  # the most that a leaf may add; further off, the curvature cannot be trusted
+
+    @abstractmethod
+    def start(self, targets: Array, weights: Array) -> Array:
+        """float64 [outputs]: the best constant."""
+
+    @abstractmethod
+    def of(self, scores: Array, targets: Array) -> Array:
+        """Each row's loss."""
+
+
+class Logistic(Loss):
+    """The score is the log odds of class 1."""
+
+    code = LOGISTIC
+
+    def start(self, targets: Array, weights: Array) -> Array:
+        share = (weights * targets).sum(dtype=np.float64) / weights.sum(dtype=np.float64)
+        return np.array([logit(np.clip(share, _LEAST_SHARE, 1 - _LEAST_SHARE))])
+
+    def of(self, scores: Array, targets: Array) -> Array:
+        wrong = scores[0] * (1 - 2 * targets)
+        return np.asarray(np.maximum(wrong, 0) + np.log1p(np.exp(-np.abs(wrong))))
+
+
+@dataclass
+class Softmax(Loss):
+    outputs: int
+    code = SOFTMAX
+
+    def start(self, targets: Array, weights: Array) -> Array:
+        totals = np.bincount(targets.astype(np.intp), weights, self.outputs)
+        return np.asarray(np.log(np.maximum(totals / (totals.sum() or 1), _LEAST_SHARE)))
+
+    def of(self, scores: Array, targets: Array) -> Array:
+        behind = scores - scores.max(axis=0)
+        own = np.take_along_axis(behind, targets.astype(np.intp)[None], axis=0)[0]
+        return np.asarray(np.log(np.exp(behind).sum(axis=0)) - own)
+
+
+def class_loss(classes: int) -> Loss:
+    return Logistic() if classes <= 2 else Softmax(classes)

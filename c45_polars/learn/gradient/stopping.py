@@ -1,0 +1,54 @@
+"""Finding how many rounds to keep, by the cases that the trees do not learn from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from c45_kernels.layout import Array
+from c45_polars.learn.gradient.booster import Booster
+from c45_polars.learn.gradient.losses import Loss
+from c45_polars.learn.workers import Workers
+
+_PATIENCE = 2.0  # rounds times the rate, without an improvement; or
+_PATIENT_SHARE = 0.1  # this share of the rounds so far
+_LOOKS = 5  # at the loss, within that patience
+_LEAST_IMPROVEMENT = 2e-5  # of the loss at the start
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A booster, and the cases that judge it."""
+
+    booster: Booster
+    rows: Array
+    weights: Array
+
+
+@dataclass(frozen=True)
+class Verdict:
+    rounds: int
+    scores: list[Array]  # for each trial, its judges' at that round
+
+
+def best_rounds(trials: Sequence[Trial], loss: Loss, rate: float, most: int, workers: Workers) -> Verdict:
+    """Advance the trials together, until their loss has stopped falling."""
+    patience, team = max(_LOOKS, round(_PATIENCE / rate)), workers.team
+    targets = [trial.booster.cases.targets[trial.rows] for trial in trials]
+
+    def judged(place: int) -> tuple[float, Array]:
+        trial = trials[place]
+        trial.booster.advance(rounds - trial.booster.rounds, team)
+        scores = trial.booster.scores.take(trial.rows, axis=1)
+        return float((loss.of(scores, targets[place]) * trial.weights).sum(dtype=np.float64)), scores
+
+    rounds, best, lowest = 0, Verdict(0, []), np.inf
+    margin = _LEAST_IMPROVEMENT * abs(sum(judged(place)[0] for place in range(len(trials))))
+    while rounds < most and rounds - best.rounds < max(patience, _PATIENT_SHARE * rounds):
+        rounds = min(most, rounds + max(1, min(rounds, patience // _LOOKS)))
+        losses, scores = zip(*team.map(judged, range(len(trials))), strict=True)
+        if sum(losses) < lowest - margin:
+            best, lowest = Verdict(rounds, list(scores)), sum(losses)
+        workers.progress.start(f"Round {rounds:,}", min(most, best.rounds + patience))
+        workers.progress.advance(rounds)
+    return best

@@ -1,0 +1,45 @@
+"""A table that the caller gives, to stop by."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from c45_kernels.layout import Array
+from c45_polars.data.examples import Examples
+from c45_polars.data.matching import as_flags
+from c45_polars.data.schema import Attribute, require_columns
+from c45_polars.data.sources import open_source
+from c45_polars.data.target import Cases, read_cases
+from c45_polars.learn.gradient.boosting import Problem
+from c45_polars.learn.gradient.table import with_more_rows
+from c45_polars.model.reader import reading_for
+
+
+@dataclass(frozen=True)
+class Validation:
+    table: Any
+    reading: dict[str, Any] = field(default_factory=dict)  # options, if it is a file
+
+    def read(self, examples: Examples, attributes: Sequence[Attribute]) -> Cases:
+        """A series for each attribute, the targets and the weights, as a fitted model would read them."""
+        target = examples.target
+        source = open_source(self.table, reading_for(attributes, target, examples.classes, **self.reading))
+        names = [attribute.source.name for attribute in attributes]
+        require_columns([*names, target], source.names, "in validation,")
+        weight = examples.weight_name if examples.weight_name in source.names else None
+        columns, targets, weights = read_cases(source, names, target, weight)
+        return columns, as_flags(targets, examples.classes.dtype), weights
+
+
+def validated(problem: Problem, columns: Sequence[pl.Series], targets: Array, weights: Array) -> Problem:
+    """With more rows, which only judge."""
+    return replace(
+        problem,
+        table=with_more_rows(problem.table, columns),
+        targets=np.append(problem.targets, targets.astype(np.float32)),
+        weights=np.pad(problem.weights, (0, len(targets))),
+        judging=weights,
+    )
