@@ -59,6 +59,9 @@ def build_parser() -> argparse.ArgumentParser:
         help="what to learn (c45)",
     )
     fit.add_argument("--test", metavar="FILE", help="evaluate the model on this table")
+    fit.add_argument(
+        "--validation", metavar="FILE", help="gradient: stop when this table's loss no longer falls"
+    )
     fit.add_argument("--cv", type=int, metavar="FOLDS", help="estimate the error by cross-validation")
     fit.add_argument(
         "--cv-by",

@@ -6,6 +6,7 @@ import warnings
 from argparse import Namespace
 from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, nullcontext
+from inspect import signature
 from itertools import islice
 from typing import Any
 
@@ -40,6 +41,7 @@ from c45_polars.evaluation.printout import as_text, errors_line, figure_blocks, 
 from c45_polars.explain.contributions import Contributions, Reasons
 from c45_polars.explain.explanation import Explanation
 from c45_polars.explain.text import size_text, text_lines
+from c45_polars.learn.gradient.validation import Validation
 from c45_polars.learn.learner import by_name
 from c45_polars.model.predictor import Predictor
 from c45_polars.model.reader import BatchReader
@@ -159,7 +161,15 @@ def fit(arguments: Namespace) -> None:
     _set_parameters(estimator, arguments)
     cutoff = _cutoff(arguments)
     reading, weight = given_flags(arguments, READING), arguments.sample_weight
-    check_output(arguments.output, [arguments.data, arguments.test or arguments.data])
+    check_output(
+        arguments.output, [own for own in (arguments.data, arguments.test, arguments.validation) if own]
+    )
+    stopping = {}
+    if arguments.validation is not None:
+        require_applicable(
+            ["validation"], signature(estimator.fit).parameters, f"the learner {arguments.learner}"
+        )
+        stopping["validation"] = Validation(arguments.validation, reading)
     in_passes = arguments.memory_limit is not None or arguments.scheduler is not None
     if in_passes and arguments.cv is not None:
         raise ValueError(
@@ -171,7 +181,7 @@ def fit(arguments: Namespace) -> None:
     require_columns([arguments.cv_by] if arguments.cv_by else [], source.names, "in --cv-by,")
     target = _target(arguments, source)
     with _client(arguments.scheduler) as client:
-        estimator.fit(source, target, weight, memory_limit=arguments.memory_limit, client=client)
+        estimator.fit(source, target, weight, memory_limit=arguments.memory_limit, client=client, **stopping)
     _report_reading(source)
     if cutoff is not None:
         estimator = estimator.with_cutoff(*cutoff)

@@ -13,6 +13,7 @@ from c45_polars.cli.streams import print_results
 from c45_polars.estimators.c45 import C45Classifier, C45RulesClassifier
 from c45_polars.estimators.c50 import C50Classifier
 from c45_polars.estimators.forest import C45ForestClassifier
+from c45_polars.estimators.gradient import GradientBoostedClassifier
 from c45_polars.estimators.scorecard import ScorecardClassifier
 
 _LARGE_ROWS = 100_000  # enough to sort numbers, to grow subtrees apart, and to exceed the least memory limit
@@ -40,7 +41,13 @@ def call_every_kernel() -> None:
     C45Classifier(categorical_split="subset", pruning="reduced_error").fit(small, "y").contributions(small)
     C45Classifier().fit(small, np.arange(_SMALL_ROWS) % _MANY_CLASSES).predict_proba(small)
     voting = [C50Classifier(rules=True), C50Classifier(rules=True, pruning="probability")]
-    for learner in (C45RulesClassifier(), *voting, ScorecardClassifier(), C45ForestClassifier()):
+    for learner in (
+        C45RulesClassifier(),
+        *voting,
+        ScorecardClassifier(),
+        C45ForestClassifier(),
+        GradientBoostedClassifier(),
+    ):
         learner.fit(small, "y").predict(small)
 
 

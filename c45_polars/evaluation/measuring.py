@@ -17,7 +17,7 @@ from c45_polars.evaluation.bands import squared_weights
 from c45_polars.evaluation.figures import Figures, error_figures
 from c45_polars.evaluation.predictions import Predictions, all_labels, predictions_of
 from c45_polars.evaluation.result import Evaluation
-from c45_polars.evaluation.segments import SegmentCases, cases_in
+from c45_polars.evaluation.segments import SegmentCases, cases_in, segmented
 from c45_polars.model.model import Model
 from c45_polars.model.reader import BatchReader
 from c45_polars.model.unseen import UnseenValues
@@ -83,7 +83,10 @@ def measure(
             positive = class_numbers(actual, model.classes.labels) == interest
             yield (
                 predictions_of(batch, actual, weights, labels, with_scores=True, squares=squares),
-                [cases_in(batch, trial, positive, weights, squares) for trial in range(len(model.members))],
+                [
+                    cases_in(batch, trial, positive, weights, squares)
+                    for trial in range(len(segmented(model).members))
+                ],
             )
 
     predictions, segment_cases = reduce(_joined, parts())

@@ -7,7 +7,7 @@ import polars as pl
 
 from c45_kernels.layout import LEAF, Array
 from c45_polars.evaluation.bands import rate_with_interval
-from c45_polars.explain.tables import numbered, rules_table
+from c45_polars.explain.tables import listed_part, numbered, rules_table
 from c45_polars.model.model import Member, Model
 from c45_polars.model.predictor import Batch
 from c45_polars.model.rules import RuleSet
@@ -57,14 +57,13 @@ def divides_cases(member: Member) -> bool:
 
 def training_cases(model: Model, member: Member, interest: int) -> SegmentCases:
     """From the stored counts, whose weights are taken as numbers of cases."""
-    counts = member.counts
-    cases = counts.totals
+    cases = member.weight
     if isinstance(member, Tree):
         total = float(cases[0])
         cases = np.where(member.kind == LEAF, cases, 0.0)
     else:
         total = float(model.classes.weights.sum())
-    return SegmentCases(cases, counts.of_class(interest), cases, total)
+    return SegmentCases(cases, model.cases_of(member, interest), cases, total)
 
 
 def _figures(member: Member, training: SegmentCases, now: SegmentCases) -> pl.DataFrame:
@@ -84,7 +83,13 @@ def _figures(member: Member, training: SegmentCases, now: SegmentCases) -> pl.Da
     return pl.DataFrame(figures, nan_to_null=True)
 
 
+def segmented(model: Model) -> Model:
+    """With the members whose leaves or rules are segments."""
+    return listed_part(model) if model.adds_amounts else model
+
+
 def segments_table(model: Model, interest: int, segment_cases: list[SegmentCases]) -> pl.DataFrame:
+    model = segmented(model)
     figures = pl.concat(
         _figures(member, training_cases(model, member, interest), cases)
         for member, cases in zip(model.members, segment_cases, strict=True)

@@ -56,7 +56,12 @@ def training_evaluation(model: Model, pos_label: Any = None) -> Evaluation | Non
     interest, member = model.classes.interest(pos_label), model.members[0]
     if isinstance(member, Scorecard) and member.by_sum is not None:
         predictions = _card_predictions(model, member, member.by_sum)
-    elif len(model.members) == 1 and not isinstance(member, Scorecard) and divides_cases(member):
+    elif (
+        len(model.members) == 1
+        and model.averages
+        and not isinstance(member, Scorecard)
+        and divides_cases(member)
+    ):
         answering = member.kind == LEAF if isinstance(member, Tree) else np.ones(len(member.weight), np.bool_)
         predictions = _predictions(model, member.counts, answering, member.outputs)
     else:

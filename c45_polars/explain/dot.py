@@ -6,12 +6,14 @@ from c45_kernels.layout import LEAF
 from c45_polars.explain.card import points_summary
 from c45_polars.explain.numbers import counted
 from c45_polars.explain.picture.groups import check_depth
+from c45_polars.explain.rates import verdict_texts
 from c45_polars.explain.tables import listed_part, listed_text
+from c45_polars.explain.text import member_title
 from c45_polars.model.model import Member, Model
 from c45_polars.model.regions import Wording, rule_region
 from c45_polars.model.rules import RuleSet
 from c45_polars.model.scorecard import Scorecard
-from c45_polars.model.words import cases_text, condition_text, value_text
+from c45_polars.model.words import branch_text, cases_text
 
 
 @dataclass
@@ -25,16 +27,16 @@ class Box:
 
 
 def _member_boxes(model: Model, member: Member, title: str, max_depth: int | None, boxes: list[Box]) -> None:
-    labels = model.labels_of(member)
+    verdicts, right = verdict_texts(model, member), model.cases_of(member, model.labels_of(member))
 
     def add(row: int, conditions: list[str], parent: int) -> int:
-        weight, label = member.weight[row], labels[row]
-        counts = member.counts.of_row(row)
+        weight = member.weight[row]
         if isinstance(member, Scorecard):
             verdict = points_summary(model, member, row)
         else:
-            cases = cases_text(weight, weight - counts.get(label, 0.0))
-            verdict = f"{value_text(model.classes.labels[label])} {cases}"
+            verdict = (
+                f"{verdicts[row]} {cases_text(weight, 0 if model.adds_amounts else weight - right[row])}"
+            )
         boxes.append(Box(conditions, verdict, parent, 0 if parent < 0 else boxes[parent].depth + 1))
         if parent >= 0:
             boxes[parent].children.append(len(boxes) - 1)
@@ -61,7 +63,7 @@ def _member_boxes(model: Model, member: Member, title: str, max_depth: int | Non
             boxes[-1].hidden += int(member.kind[node] == LEAF)
         elif node:
             condition = member.condition(node)
-            text = condition_text(model.attributes[condition.attribute], condition)
+            text = branch_text(model.attributes[condition.attribute], condition)
             places[node] = add(node, [text], places[member.parent[node]])
 
 
@@ -69,7 +71,7 @@ def boxes_of(model: Model, max_depth: int | None) -> list[Box]:
     check_depth(max_depth)
     boxes: list[Box] = []
     for trial, member in enumerate(model.members, 1):
-        title = f"{model.training.member_word.title()} {trial}: " if len(model.members) > 1 else ""
+        title = f"{member_title(model, trial)}: " if len(model.members) > 1 else ""
         _member_boxes(model, member, title, max_depth, boxes)
     return boxes
 

@@ -8,9 +8,9 @@ import polars as pl
 from c45_kernels.layout import TIE, Array
 from c45_kernels.model.tree_routing import VISIT
 from c45_polars.explain.tables import described, numbered
+from c45_polars.model.combination import Link
 from c45_polars.model.model import Model
 from c45_polars.model.predictor import Batch
-from c45_polars.model.scorecard import Scorecard
 from c45_polars.team import Team
 
 MOST_EXPLAINED = 200_000_000  # lines
@@ -59,11 +59,23 @@ class Explanation:
         place = np.zeros(len(member.weight), np.int64)
         place[answering] = np.arange(len(answering))
         columns: dict[str, Array | pl.Series] = {"row": row.astype(np.int64), **about[place[node]].to_dict()}
-        if not isinstance(member, Scorecard):
+        if model.averages and not isinstance(member, Scorecard):
             columns["weight"] = weight / len(model.members)
             for name, c in zip(model.classes.probability_names, model.classes.sorted_order, strict=True):
                 columns[name] = member.outputs.of_class(c).take(node)
         return pl.DataFrame(columns)
+
+    def _bases(self, rows: int) -> list[pl.DataFrame]:
+        """Of a sum of trees: a line for each row and output."""
+        model = self._model
+        if not model.adds_amounts:
+            return []
+        bases = model.combination.base
+        labels = [model.combination.event] if model.combination.link is Link.LOGIT else range(len(bases))
+        lines = pl.DataFrame(
+            {"conditions": "base", "label": model.classes.values.gather(list(labels)), "value": bases}
+        )
+        return [pl.DataFrame({"row": np.arange(rows)}).join(lines, how="cross", maintain_order="left_right")]
 
     def __call__(self, batch: Batch) -> pl.DataFrame:
         frames, size = [], 0
@@ -77,5 +89,5 @@ class Explanation:
                         f"the explanation has over {MOST_EXPLAINED:,} rows, which is the limit: ask for fewer"
                     )
             frames.append(self._frame(trial, visits))
-        joined = pl.concat(frames)
+        joined = pl.concat([*self._bases(batch.rows), *frames], how="diagonal").select(frames[0].columns)
         return joined if joined["row"].is_sorted() else joined.sort("row", maintain_order=True)

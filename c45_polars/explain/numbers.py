@@ -38,3 +38,8 @@ def counted(number: float, one: str, many: str) -> str:
     """1 leaf, or 12 leaves."""
     text = whole(number)
     return f"{text} {one if text in ('1', '<1') else many}"
+
+
+def signed(amount: float) -> str:
+    """+0.0123: what a tree adds to a sum."""
+    return f"{amount + 0:+.3g}"

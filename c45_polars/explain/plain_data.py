@@ -26,15 +26,23 @@ def _values(attribute: Attribute, condition: Condition) -> list[Any] | None:
     return [None] if condition.op == Op.UNKNOWN else None
 
 
-def _tree_data(model: Model, tree: Tree) -> dict[str, Any]:
-    nodes: list[dict[str, Any]] = [
+def _node_data(model: Model, tree: Tree) -> list[dict[str, Any]]:
+    labels = [model.classes.labels[label] for label in model.labels_of(tree)]
+    if model.adds_amounts:
+        columns = zip(labels, tree.amounts.values.tolist(), tree.weight.tolist(), strict=True)
+        return [{"label": label, "value": value, "weight": weight} for label, value, weight in columns]
+    return [
         {
-            "label": model.classes.labels[label],
+            "label": label,
             "weight": round(float(weight), 3),  # "counts" has every digit
             "counts": {model.classes.labels[c]: count for c, count in tree.counts.of_row(node).items()},
         }
-        for node, (label, weight) in enumerate(zip(model.labels_of(tree), tree.weight, strict=True))
+        for node, (label, weight) in enumerate(zip(labels, tree.weight, strict=True))
     ]
+
+
+def _tree_data(model: Model, tree: Tree) -> dict[str, Any]:
+    nodes = _node_data(model, tree)
     for index, node in enumerate(nodes):
         if tree.kind[index] != LEAF:
             attribute, children = model.attributes[tree.attribute[index]], tree.branches(index)
@@ -43,6 +51,8 @@ def _tree_data(model: Model, tree: Tree) -> dict[str, Any]:
                 node["threshold"] = threshold_value(attribute, tree.threshold[index])
             else:
                 node["values"] = [_values(attribute, tree.condition(child)) for child in children]
+            if tree.unknown_side is not None:
+                node["unknown"] = tree.outcome[children].tolist().index(tree.unknown_side[index])
             node["children"] = [nodes[child] for child in children]
     return nodes[0]
 
@@ -106,6 +116,9 @@ def plain_data(model: Model) -> dict[str, Any]:
         model = model.unweighted()
     members = [_member_data(model, member) for member in model.members]
     data: dict[str, Any] = members[0] if len(members) == 1 else {"trials": members}
+    if model.adds_amounts:
+        labels = (model.classes.labels[model.labels_of(own)[0]] for own in model.members)
+        data = {"base": dict(zip(labels, model.combination.base.tolist(), strict=False)), "trials": members}
     if model.classes.cutoff is not None:
         data["cutoff"] = {
             "label": model.classes.labels[model.classes.cutoff.label],

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from c45_kernels.layout import Array
-from c45_polars.explain.numbers import counted, percent, times
+from c45_polars.explain.numbers import counted, percent, signed, times
 from c45_polars.model.model import Member, Model
 from c45_polars.model.rules import RuleSet
 from c45_polars.model.tree import Tree
@@ -46,10 +46,18 @@ def real_cases(member: Member) -> Array:
     return np.full(len(member.weight), np.nan) if is_reweighted(member) else member.weight
 
 
+def verdict_texts(model: Model, member: Member) -> list[str]:
+    """What each node or rule answers: a class, or the amount that it adds."""
+    if isinstance(member, Tree) and model.adds_amounts:
+        return list(map(signed, member.amounts.values.tolist()))
+    names = list(map(value_text, model.classes.labels))
+    return [names[label] for label in model.labels_of(member).tolist()]
+
+
 def rates_of(model: Model, member: Member, interest: int) -> Rates:
     cases = real_cases(member)
     with np.errstate(invalid="ignore", divide="ignore"):
-        rate = member.counts.of_class(interest) / cases
+        rate = model.cases_of(member, interest) / cases
         overall = float(rate[0] if isinstance(member, Tree) else model.classes.prior[interest])
         lift = rate / overall
     share = cases / all_cases(model, member)

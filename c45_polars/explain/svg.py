@@ -6,7 +6,7 @@ from c45_polars.explain.picture.colours import Shading, class_legend
 from c45_polars.explain.picture.groups import Group, check_depth
 from c45_polars.explain.picture.lettering import LINE, clipped, width_of
 from c45_polars.explain.picture.panels import Panel, groups_of, panel_of
-from c45_polars.explain.text import kind_text
+from c45_polars.explain.text import kind_text, member_title, sum_text
 from c45_polars.model.model import Model
 from c45_polars.model.words import plain, value_text
 
@@ -42,8 +42,9 @@ def _draw_legend(canvas: Canvas, model: Model, shading: Shading | None) -> None:
         swatches = [(shading(0), "lower rate"), (shading(shading.overall), f"{overall}, as in all cases")]
         swatches.append((shading(shading.highest), "higher rate"))
     elif model.card is None:
+        whose = "its tree is for" if model.adds_amounts else "it predicts"
         canvas.paragraph(
-            "A group's rate is the part of its cases that are of the class that it predicts. "
+            f"A group's rate is the part of its cases that are of the class that {whose}. "
             f"Its lift compares that with the class's part of all {cases}."
         )
         swatches = class_legend(model)
@@ -92,6 +93,8 @@ def svg(model: Model, max_depth: int | None, interest: int | None) -> str:
     """Shaded by the rate of the class of `interest`, or without one, coloured by class."""
     check_depth(max_depth)
     model = model.unweighted()
+    if model.adds_amounts and len(model.classes) > 2:  # each tree knows only of its own class
+        interest = None
     groups, trials = _drawn_groups(model, max_depth, interest), len(model.members)
     shading = None
     if interest is not None:
@@ -111,13 +114,13 @@ def svg(model: Model, max_depth: int | None, interest: int | None) -> str:
         canvas.paragraph(
             "Cases and rates are weighted by class_weight, so they are not the table's own.", colour=INK
         )
+    if model.adds_amounts:
+        canvas.paragraph(f"{sum_text(model)}.", colour=INK)
     _draw_legend(canvas, model, shading)
     for trial, panel in enumerate(panels, 1):
         canvas.y += _SPACE
         if trials > 1:
-            canvas.paragraph(
-                f"{model.training.member_word.title()} {trial} of {trials}", _SUBTITLE, bold=True, colour=INK
-            )
+            canvas.paragraph(member_title(model, trial, of=trials), _SUBTITLE, bold=True, colour=INK)
         _draw_panel(canvas, panel)
     if trials > 1:
         note = f"A prediction combines all {whole(trials)} {model.training.member_word}s."

@@ -25,6 +25,8 @@ def listed_part(model: Model) -> Model:
     """The members whose groups a summary or a report looks through: of a large ensemble, the first trees."""
     if model.training.ensemble is None:
         return model
+    if model.adds_amounts:  # later rounds only mend what the first got wrong, so their leaves are no groups
+        return replace(model, members=model.members[: len(model.combination.base)])
     fitting = np.cumsum([member.size for member in model.members]) <= _LISTED_LEAVES
     return replace(model, members=model.members[: max(1, int(fitting.sum()))])
 
@@ -92,6 +94,8 @@ def described(model: Model, trial: int, reached: Array | None = None) -> tuple[A
     if isinstance(member, Scorecard):
         for name, label in zip(model.classes.point_names, model.classes.scored, strict=True):
             frame[name] = pl.Series(member.points[own, label])
+    elif isinstance(member, Tree) and model.adds_amounts:
+        frame["value"] = pl.Series(member.amounts.values[own])
     return own, pl.DataFrame(frame)
 
 
@@ -107,7 +111,7 @@ def rules_table(
         own, frame = described(model, trial)
         labels, confidence = model.verdicts(member)
         cases, prior = member.weight, model.classes.prior
-        errors = cases - member.counts.of_class(labels)
+        errors = cases - model.cases_of(member, labels)
         of_interest = np.full(len(labels), np.nan if actual is None else 0.0)
         if batch is not None:
             cases, errors = np.zeros(len(labels)), np.full(len(labels), np.nan if actual is None else 0.0)

@@ -2,27 +2,34 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from c45_kernels.layout import LEAF
 from c45_polars.explain.card import card_lines
-from c45_polars.explain.numbers import counted, percent
-from c45_polars.explain.rates import rates_of
+from c45_polars.explain.numbers import counted, percent, signed
+from c45_polars.explain.rates import rates_of, verdict_texts
+from c45_polars.model.combination import Link
 from c45_polars.model.model import Model
 from c45_polars.model.rules import RuleSet
 from c45_polars.model.tree import Tree
-from c45_polars.model.words import cases_text, condition_text, plain, value_text
+from c45_polars.model.words import branch_text, cases_text, condition_text, plain, value_text, weight_text
+
+_MOST_BASES = 12
 
 
 def _tree_lines(model: Model, tree: Tree) -> Iterator[str]:
     labels = model.labels_of(tree)
-    right = tree.counts.of_class(labels)
+    right = model.cases_of(tree, labels)
     for node, depth in tree.depth_first():
         verdict = ""
-        if tree.kind[node] == LEAF:
+        if tree.kind[node] == LEAF and model.adds_amounts:
+            verdict = f"{signed(tree.amounts.values[node])} ({weight_text(tree.weight[node])})"
+        elif tree.kind[node] == LEAF:
             weight, label = tree.weight[node], labels[node]
             verdict = f"{value_text(model.classes.labels[label])} {cases_text(weight, weight - right[node])}"
         if node:
             condition = tree.condition(node)
-            test = condition_text(model.attributes[condition.attribute], condition)
+            test = branch_text(model.attributes[condition.attribute], condition)
             yield "|   " * (depth - 1) + test + (f": {verdict}" if verdict else "")
         elif verdict:
             yield verdict
@@ -44,12 +51,12 @@ def _rule_lines(model: Model, rules: RuleSet) -> Iterator[str]:
 
 
 def _tree_rate_lines(model: Model, tree: Tree, interest: int) -> Iterator[str]:
-    labels, rates = model.labels_of(tree), rates_of(model, tree, interest)
+    verdicts, rates = verdict_texts(model, tree), rates_of(model, tree, interest)
     for node, depth in tree.depth_first():
-        verdict = f" -> {value_text(model.classes.labels[labels[node]])}" if tree.kind[node] == LEAF else ""
+        verdict = f" -> {verdicts[node]}" if tree.kind[node] == LEAF else ""
         if node:
             condition = tree.condition(node)
-            test = condition_text(model.attributes[condition.attribute], condition)
+            test = branch_text(model.attributes[condition.attribute], condition)
             yield "|   " * (depth - 1) + f"{test}: {rates.text(node)}{verdict}"
         else:
             cases = counted(tree.weight[0], "case", "cases")
@@ -87,8 +94,39 @@ def size_text(model: Model) -> str:
     return f"{model.size:,} {one if model.size == 1 else many}{trials}"
 
 
+def sum_text(model: Model) -> str:
+    """How to get an answer from numeric trees."""
+    classes, combination = model.classes, model.combination
+    if combination.link is Link.LOGIT:
+        event = value_text(classes.labels[combination.event])
+        base = signed(combination.base[0])
+        return f"The log odds of {event} are {base}, plus the value of a case's leaf in each tree"
+    bases = ", ".join(
+        f"{value_text(classes.labels[c])} {signed(combination.base[c])}"
+        for c in classes.sorted_order[:_MOST_BASES]
+    )
+    if len(classes) > _MOST_BASES:
+        bases += ", ..."
+    return (
+        f"Each class starts from its base ({bases}), and adds the value of a case's leaf in each of its "
+        "trees. Probabilities are in proportion to e to the power of those sums"
+    )
+
+
+def member_title(model: Model, number: int, of: int | None = None) -> str:
+    """Such as "Tree 3", with the class that it is for if the trees take turns."""
+    title, member = f"{model.training.member_word.title()} {number}", model.members[number - 1]
+    if of is not None:
+        title += f" of {of}"
+    if model.adds_amounts and len(model.combination.base) > 1:
+        title += f", for {value_text(model.classes.labels[model.labels_of(member)[0]])}"
+    return title
+
+
 def remarks(model: Model) -> Iterator[str]:
     training = model.training
+    if model.adds_amounts:
+        yield sum_text(model)
     if training.winnowed:
         names = ", ".join(map(plain, training.winnowed))
         yield f"Winnowing dropped {len(training.winnowed)} of {len(model.attributes)} attributes: {names}"
@@ -124,10 +162,12 @@ def text_lines(model: Model, interest: int | None = None) -> Iterator[str]:
         if trial > 0:
             yield ""
         if len(model.members) > 1:
-            yield f"{model.training.member_word.title()} {trial + 1}"
+            yield member_title(model, trial + 1)
         if isinstance(member, Tree):
             yield from (
-                _tree_lines(model, member) if interest is None else _tree_rate_lines(model, member, interest)
+                _tree_lines(model, member)
+                if interest is None or np.isnan(model.cases_of(member, interest)[0])
+                else _tree_rate_lines(model, member, interest)
             )
         elif isinstance(member, RuleSet):
             yield from (

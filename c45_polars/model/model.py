@@ -73,6 +73,11 @@ class Model:
         return isinstance(self.task, Classification) and self.combination.link is Link.IDENTITY
 
     @property
+    def adds_amounts(self) -> bool:
+        """Whether its members are numeric trees."""
+        return isinstance(self.members[0], Tree) and isinstance(self.members[0].outputs, Amounts)
+
+    @property
     def answer_width(self) -> int:
         return len(self.task) if isinstance(self.task, Classification) else 1
 

@@ -17,13 +17,16 @@ from c45_polars.model.tree import Tree
 
 
 def can_replay(model: Model) -> bool:
-    """Whether its members are several numeric trees, whose tests all have two ways."""
     trees = model.trees
-    if len(trees) < 2 or any(
-        tree.unknown_side is None or len(tree.kind) >= 2 * MOST_LEAVES for tree in trees
-    ):
+    return len(trees) > 1 and max(len(tree.kind) for tree in trees) < 2 * MOST_LEAVES and has_two_ways(model)
+
+
+def has_two_ways(model: Model) -> bool:
+    """Whether its members are numeric trees, and each test sends every value down one of two branches."""
+    trees = model.trees
+    if not model.adds_amounts:
         return False
-    nodes = _Nodes(trees)
+    nodes = Nodes(trees)
     is_test = nodes.kind != LEAF
     return bool(
         np.isin(nodes.kind[is_test], (CUT, GROUPS, KNOWN)).all()
@@ -33,7 +36,7 @@ def can_replay(model: Model) -> bool:
     )
 
 
-class _Nodes:
+class Nodes:
     """Of one tree after another."""
 
     def __init__(self, trees: Sequence[Tree]) -> None:
@@ -80,7 +83,7 @@ def _alike(listed: Sequence[Array], codes: int) -> Iterator[tuple[Array, int]]:
 class _Writer:
     """It gives each attribute its columns of bytes, and states the tests on those."""
 
-    nodes: _Nodes
+    nodes: Nodes
     tests: Array  # TEST, for every node
     columns: list[tuple[int, int, int, bool]] = field(default_factory=list)
     edges: list[float] = field(default_factory=list)
@@ -124,7 +127,7 @@ class _Writer:
 
 def script_for(model: Model, comparable: Mapping[int, Comparable]) -> Script:
     """The kernel finds an attribute's values at its place in `comparable`."""
-    nodes = _Nodes(model.trees)
+    nodes = Nodes(model.trees)
     slots, is_test = nodes.slots(), nodes.kind != LEAF
     writer = _Writer(nodes, np.zeros(len(slots), TEST))  # as it stands, a test asks whether it is unknown
     writer.tests["members"], writer.tests["slot"] = NONE, slots

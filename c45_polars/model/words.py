@@ -92,6 +92,16 @@ def condition_text(attribute: Attribute, condition: Condition) -> str:
     return f"{plain(attribute.source.name)} {outcome_text(attribute, condition)}"
 
 
+def branch_outcome_text(attribute: Attribute, condition: Condition) -> str:
+    """As `outcome_text`, for a tree's branch, which unknown values may share."""
+    text = outcome_text(attribute, condition)
+    return f"{text} or {unknown_text(attribute)}" if condition.or_unknown else text
+
+
+def branch_text(attribute: Attribute, condition: Condition) -> str:
+    return f"{plain(attribute.source.name)} {branch_outcome_text(attribute, condition)}"
+
+
 def weight_text(weight: float) -> str:
     return f"{weight:.2f}".rstrip("0").rstrip(".")
 

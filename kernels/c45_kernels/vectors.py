@@ -18,6 +18,7 @@ WORD = 64  # rows
 SET_BYTES = 32  # of a set of bytes: b is in it if bit b % 8 of its byte b // 8 is set
 
 _BYTE, _INDEX, _BITS = ir.IntType(8), ir.IntType(32), ir.IntType(WORD)
+_SHUFFLES_BYTES = "+avx2"  # the processor's feature
 _LANES = 32  # bytes in an AVX2 register, which looks up within each half
 
 
@@ -81,7 +82,7 @@ def rows_among(bins: Array, start: int, members: Array) -> int:
 
 def _looked_up(context: Any, builder: Any, table: Any, places: Any) -> Any:
     """For each of _LANES places under 16, its byte of a table whose two halves are the same."""
-    if "+avx2" in context.codegen().magic_tuple()[2]:
+    if _SHUFFLES_BYTES in context.codegen().magic_tuple()[2]:
         shape = ir.FunctionType(table.type, [table.type] * 2)
         shuffle = cgutils.get_or_insert_function(builder.module, shape, "llvm.x86.avx2.pshuf.b")
         return builder.call(shuffle, [table, places])

@@ -10,6 +10,7 @@ from c45_polars import (
     C45ForestClassifier,
     C45RulesClassifier,
     C50Classifier,
+    GradientBoostedClassifier,
     ID3Classifier,
     ScorecardClassifier,
 )
@@ -27,6 +28,7 @@ pytestmark = pytest.mark.filterwarnings("ignore")
         C50Classifier(),
         C50Classifier(rules=True),
         C50Classifier(trials=3),
+        GradientBoostedClassifier(),
         pytest.param(ScorecardClassifier(), marks=pytest.mark.slow),
     ],
     ids=repr,

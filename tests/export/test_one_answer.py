@@ -11,9 +11,10 @@ from itertools import product
 import numpy as np
 import polars as pl
 import pytest
+from scipy.special import softmax
 from sklearn.base import ClassifierMixin
 
-from c45_polars import C45Classifier, ScorecardClassifier, load
+from c45_polars import C45Classifier, GradientBoostedClassifier, ScorecardClassifier, load
 from c45_polars.estimators.loading import LEARNERS
 from cards import explained_probabilities, random_card
 from engines import ENGINES, assert_agrees, on_engines
@@ -54,6 +55,11 @@ def test_one_answer_everywhere(seed, engine, tmp_path):
         np.testing.assert_allclose(
             explained_probabilities(model, fresh), model.predict_proba(fresh), atol=1e-12
         )
+    elif engine == "explain" and isinstance(model, GradientBoostedClassifier):
+        lines, labels = model.explain(fresh), model.classes_.tolist()
+        sums = np.zeros((len(fresh), len(labels)))
+        np.add.at(sums, (lines["row"], list(map(labels.index, lines["label"]))), lines["value"])
+        np.testing.assert_allclose(softmax(sums, axis=1), model.predict_proba(fresh), atol=1e-12)
     elif engine == "explain":
         lines, summed = model.explain(fresh), np.zeros((len(fresh), len(model.classes_)))
         shares = np.column_stack([lines.get_column(f"p_{label}") for label in model.classes_])

@@ -12,6 +12,7 @@ from c45_polars import (
     C45ForestClassifier,
     C45RulesClassifier,
     C50Classifier,
+    GradientBoostedClassifier,
     ID3Classifier,
     ScorecardClassifier,
 )
@@ -72,6 +73,7 @@ KINDS = [
     C50Classifier(winnow=True, pruning="reduced_error"),
     ScorecardClassifier(min_cases=3, ordered=["size"]),
     C45ForestClassifier(n_estimators=3, min_cases=6),
+    GradientBoostedClassifier(n_estimators=4, learning_rate=0.5, max_leaves=9, ordered=["size"]),
 ]
 
 

@@ -7,14 +7,14 @@ import numpy as np
 
 from c45_kernels.layout import LEAF, Array
 from c45_polars.explain.picture.colours import class_colours
-from c45_polars.explain.rates import all_cases, real_cases
+from c45_polars.explain.rates import all_cases, real_cases, verdict_texts
 from c45_polars.model.condition import Condition, Op
 from c45_polars.model.model import Member, Model
 from c45_polars.model.regions import Wording, rule_region
 from c45_polars.model.rules import RuleSet
 from c45_polars.model.scorecard import Scorecard
 from c45_polars.model.tree import Tree
-from c45_polars.model.words import outcome_text, plain, value_text
+from c45_polars.model.words import branch_outcome_text, outcome_text, plain
 
 _MOST_CATEGORIES = 6  # named in a condition; a longer list is cut to one fewer, and a count
 _MOST_BRANCHES = 24  # of one test, unless all is asked for
@@ -54,19 +54,23 @@ class _Counter:
         self._model, self._member = model, member
         self._labels, self._colours = model.labels_of(member), class_colours(model)
         self._cases, self._all = real_cases(member), all_cases(model, member)
+        self._verdicts, self._own = verdict_texts(model, member), model.cases_of(member, self._labels)
         counted = self._labels if interest is None else np.full(len(self._labels), interest)
         with np.errstate(invalid="ignore", divide="ignore"):
-            self._rate: Array = member.counts.of_class(counted) / self._cases
+            self._rate: Array = model.cases_of(member, counted) / self._cases
         self._lift: Array = self._rate / model.classes.prior[counted]
 
     def group(self, row: int, text: str, full_text: str | None = None) -> Group:
         label, cases, mix = self._labels[row], float(self._cases[row]), dict[str, float]()
-        counts = self._member.counts.of_row(row) if cases > 0 else {}
+        if self._model.adds_amounts:  # it knows only of its own class
+            counts = {int(label): float(self._own[row])}
+        else:
+            counts = self._member.counts.of_row(row) if cases > 0 else {}
         for c in sorted(counts, key=self._model.classes.labels.__getitem__):
             mix[self._colours[c]] = mix.get(self._colours[c], 0.0) + float(counts[c] / cases)
         return Group(
             row=row,
-            label=value_text(self._model.classes.labels[label]),
+            label=self._verdicts[row],
             colour=self._colours[label],
             cases=cases,
             share=cases / self._all,
@@ -81,12 +85,13 @@ class _Counter:
 def _outcomes(model: Model, condition: Condition) -> tuple[str, str]:
     """Cut short, and in full."""
     attribute = model.attributes[condition.attribute]
-    full = outcome_text(attribute, condition)
+    full = branch_outcome_text(attribute, condition)
     if len(condition.codes) <= _MOST_CATEGORIES:
         return full, full
     named = condition.codes[: _MOST_CATEGORIES - 1]
     start = outcome_text(attribute, Condition(condition.attribute, condition.op, codes=named))
-    return f"{start.removesuffix('}')} and {len(condition.codes) - len(named):,} more}}", full
+    end = " or unknown" if condition.or_unknown else ""
+    return f"{start.removesuffix('}')} and {len(condition.codes) - len(named):,} more}}{end}", full
 
 
 def heaviest_branches(tree: Tree, node: int, most: int) -> set[int]:

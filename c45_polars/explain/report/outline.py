@@ -9,7 +9,7 @@ from c45_kernels.layout import LEAF
 from c45_polars.explain.picture.groups import heaviest_branches
 from c45_polars.model.model import Model
 from c45_polars.model.tree import Tree
-from c45_polars.model.words import condition_text
+from c45_polars.model.words import branch_text
 
 _MOST_LINES = 600
 _MOST_BRANCHES = 300  # of one test
@@ -40,7 +40,7 @@ def _shown(tree: Tree) -> set[int]:
 
 
 def outline(model: Model, tree: Tree, interest: int) -> Branch:
-    rates, shares = tree.counts.of_class(interest) / tree.weight, tree.weight / tree.weight[0]
+    rates, shares = model.cases_of(tree, interest) / tree.weight, tree.weight / tree.weight[0]
     leaves = (tree.kind == LEAF).astype(np.int64)
     for node in range(len(leaves) - 1, 0, -1):
         leaves[tree.parent[node]] += leaves[node]
@@ -53,7 +53,7 @@ def outline(model: Model, tree: Tree, interest: int) -> Branch:
         for child in tree.branches(node):
             if child in shown:
                 condition = tree.condition(child)
-                text = condition_text(model.attributes[condition.attribute], condition)
+                text = branch_text(model.attributes[condition.attribute], condition)
                 own.children.append(branch(child, text, first_leaf))
             else:
                 own.hidden += int(leaves[child])

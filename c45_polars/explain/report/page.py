@@ -108,7 +108,7 @@ def _model(model: Model, rules: pl.DataFrame, interest: int, shaded: int | None)
     if isinstance(first, Scorecard):
         return {"card": _card(model, first, rules, interest), "outline": None}
     picture = svg(model, min(map(_picture_depth, model.members[:MOST_TRIALS])), shaded)
-    if not isinstance(first, Tree):
+    if not isinstance(first, Tree) or model.adds_amounts:
         return {"card": None, "picture": picture, "outline": None}
     root = outline(model, first, interest)
     return {
@@ -215,6 +215,7 @@ def report(
         "counts_weighted": model.classes.weights_stuck,
         "training_cases": model.classes.weights.sum(),
         "training_rate": model.classes.prior[interest],
+        "adds_amounts": model.adds_amounts,
         "trials": len(model.members),
         "member_word": model.training.member_word,
         "listed_part": listed_text(model),

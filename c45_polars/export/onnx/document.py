@@ -10,12 +10,14 @@ from onnx import ModelProto, ValueInfoProto, helper
 
 from c45_kernels.layout import TIE, Array
 from c45_polars.export.onnx import inputs
+from c45_polars.export.onnx.ensemble import ensemble_sums
 from c45_polars.export.onnx.graph import DOUBLE, INT32, ML_DOMAIN, Graph, Tensor
 from c45_polars.export.onnx.routes import routes_of
 from c45_polars.export.onnx.rules import card_totals, cells_per_row, rule_shares
 from c45_polars.export.onnx.trees import tree_sums
 from c45_polars.model.combination import Combination, Link
 from c45_polars.model.model import Member, Model
+from c45_polars.model.replay import has_two_ways
 from c45_polars.model.rules import RuleSet
 from c45_polars.model.scorecard import Scorecard
 from c45_polars.model.task import Classification, Regression
@@ -25,6 +27,7 @@ PREDICTION, PROBABILITIES = "prediction", "probabilities"
 
 _OPSETS = {"": 18, ML_DOMAIN: 4}
 _IR_VERSION = 9  # the first that has those
+_TREE_OPSETS, _TREE_IR_VERSION = _OPSETS | {ML_DOMAIN: 5}, 10  # for the tree operator
 _MOST_BYTES = 10**9  # half of what a protocol buffer can hold
 _NODE_BYTES = 120  # its step, a fork and an edge
 _ENTRY_BYTES = 16  # a category that a test lists, or a rule's condition
@@ -194,14 +197,21 @@ def document(model: Model) -> ModelProto:
     _check(model, names)
     graph = Graph(_unused_prefix(names))
     values = inputs.values(graph, model)
-    answers = _in_blocks(
-        graph, values, _block_rows(model), model.answer_width, partial(_block_answers, model)
-    )
+    opsets, ir_version = _OPSETS, _IR_VERSION
+    if has_two_ways(model):
+        opsets, ir_version = _TREE_OPSETS, _TREE_IR_VERSION
+        answers = _answers(
+            graph, model.combination, ensemble_sums(graph, model, inputs.comparables(model), values)
+        )
+    else:
+        answers = _in_blocks(
+            graph, values, _block_rows(model), model.answer_width, partial(_block_answers, model)
+        )
     outputs = _outputs(graph, model, answers)
     declared = [inputs.declared(attribute) for attribute in attributes]
     return helper.make_model(
         helper.make_graph(graph.nodes, "c45", declared, outputs, graph.constants),
-        opset_imports=[helper.make_opsetid(domain, version) for domain, version in _OPSETS.items()],
-        ir_version=_IR_VERSION,
+        opset_imports=[helper.make_opsetid(domain, version) for domain, version in opsets.items()],
+        ir_version=ir_version,
         producer_name="c45-polars",
     )

@@ -121,7 +121,9 @@ class Steps:
 
     @property
     def _is_numbered(self) -> bool:
-        return self._row is not None and self._has_joins and self.dialect.keeps_order
+        longest = max((own.attribute.category_count for own in self.columns.values()), default=0)
+        has_joins = self._has_joins or longest >= self.dialect.joined_list
+        return self._row is not None and has_joins and self.dialect.keeps_order
 
     def _first(self) -> Lines:
         # SQLite would take a missing column's bare name for text.

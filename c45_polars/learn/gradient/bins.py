@@ -8,11 +8,11 @@ import numpy as np
 from c45_kernels.gradient.binning import tally_codes, write_bins
 from c45_kernels.gradient.layout import MOST_BINS
 from c45_kernels.layout import Array
-from c45_polars.learn.gradient.edges import bin_ends
+from c45_polars.learn.gradient.edges import FINE_BINS, bin_ends, quantile_ends
 from c45_polars.learn.gradient.pools import pooled
 
 _MOST_LABELS = 8  # that are told apart in placing cuts, and that get pools of their own
-_FEWEST_CASES = 20  # of one among very many categories, for a bin of its own
+_FEWEST_CASES, _HEAVY_SHARE = 20, 0.005  # of one among very many categories, for a bin of its own
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,23 +69,31 @@ def _with_bins(column: Column, codes: Array) -> tuple[Column, Array]:
 def ordered_bins(attribute: int, codes: Array, count: int, guide: Guide, quantiles: int) -> Binned:
     """Of int32 `codes` from 1 to `count`. The thresholds are codes too."""
     tallies = guide.tallies(codes, count + 1)[1:]
-    present = np.flatnonzero(tallies.any(axis=1))
-    tops = 1 + present[bin_ends(tallies[present], quantiles)][:-1]
-    bin_of_code = (1 + tops.searchsorted(np.arange(count + 1))).astype(np.uint8)
-    bin_of_code[0] = 0
+    present = np.flatnonzero(np.einsum("vl->v", tallies))
+    if len(present) > 2 * FINE_BINS:
+        fine = quantile_ends(np.einsum("vl->v", tallies)[present], FINE_BINS)
+        present, tallies = present[fine], np.add.reduceat(tallies, np.append(0, present[fine[:-1]] + 1))
+    else:
+        tallies = tallies[present]
+    tops = 1 + present[bin_ends(tallies, quantiles)][:-1]
+    bin_of_code = np.repeat(np.arange(len(tops) + 2, dtype=np.uint8), np.diff([-1, 0, *tops, count]))
     return [_with_bins(Column(attribute, len(tops) + 1, True, bin_of_code, thresholds=tops.tolist()), codes)]
 
 
 def category_bins(attribute: int, codes: Array, count: int, guide: Guide) -> Binned:
     """A bin for each if they fit. If not, the heaviest have one each, and further columns pool them all."""
-    totals = guide.tallies(codes, count + 1).sum(axis=1).round(6)
+    if count <= MOST_BINS:
+        return [
+            (Column(attribute, count, False, np.arange(count + 1, dtype=np.uint8)), codes.astype(np.uint8))
+        ]
+    totals = guide.tallies(codes, count + 1).sum(axis=1)
     totals[0] = 0
     present, bin_of_code = np.flatnonzero(totals), np.zeros(count + 1, np.uint8)
     if len(present) <= MOST_BINS:
         bin_of_code[present] = np.arange(1, len(present) + 1)
         return [_with_bins(Column(attribute, len(present), False, bin_of_code), codes)]
     heaviest = np.argsort(-totals, kind="stable")[: MOST_BINS - 1]
-    heaviest = np.sort(heaviest[totals[heaviest] >= max(_FEWEST_CASES, totals.sum() / (2 * MOST_BINS))])
+    heaviest = np.sort(heaviest[totals[heaviest] >= max(_FEWEST_CASES, _HEAVY_SHARE * totals.sum())])
     bin_of_code[present] = len(heaviest) + 1
     bin_of_code[heaviest] = np.arange(1, len(heaviest) + 1)
     found = [_with_bins(Column(attribute, len(heaviest) + 1, False, bin_of_code), codes)]

@@ -78,7 +78,6 @@ class Boosted:
     held_out: (
         tuple[Array, Array] | None
     )  # scores [outputs, rows] that no tree learned from, and their weights
-    is_stopped: bool  # held-out cases chose the rounds
 
 
 def _or(given: float | None, chosen: float) -> float:
@@ -138,7 +137,7 @@ class _Fit:
             for done in range(0, rounds, _STRIDE):
                 booster.advance(min(_STRIDE, rounds - done), workers.team)
                 workers.progress.advance(_STRIDE)
-        return Boosted(self.base, booster.trees(rounds), None, is_stopped=False)
+        return Boosted(self.base, booster.trees(rounds), None)
 
     def until_judged(self, held: int, rows: Array, weights: Array, most: int) -> Boosted:
         """One booster, whose trees are kept."""
@@ -149,7 +148,7 @@ class _Fit:
             )
         some = sampled_rows(len(rows))
         held_out = verdict.scores[0][:, some], weights[some]
-        return Boosted(self.base, booster.trees(verdict.rounds), held_out, is_stopped=True)
+        return Boosted(self.base, booster.trees(verdict.rounds), held_out)
 
     def by_folds(self, most: int) -> Boosted:
         """A booster for each fold finds the rounds, and then one learns from all the rows."""
@@ -164,7 +163,7 @@ class _Fit:
         del trials, booster
         some = sampled_rows(len(weights))
         final = self.for_rounds(min(most, round(_MORE_ROUNDS * verdict.rounds)))
-        return replace(final, held_out=(scores[:, some], weights[some]), is_stopped=True)
+        return replace(final, held_out=(scores[:, some], weights[some]))
 
 
 def boosted(problem: Problem, spec: BoostingSpec, seed: int, workers: Workers) -> Boosted:

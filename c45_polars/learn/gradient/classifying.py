@@ -22,6 +22,7 @@ from c45_polars.learn.learner import Learner, Parameters, by_name, model_of, sam
 from c45_polars.learn.workers import Workers
 from c45_polars.model.combination import Combination, Link
 from c45_polars.model.model import Model, Training
+from c45_polars.model.task import Classification
 
 _CASES_PER_EVENT = 8  # a rare event is as much evidence as this many cases of even classes
 
@@ -34,12 +35,17 @@ def _case_weight(examples: Examples) -> float:
     return case_weight(weights, np.sqrt(1 - 2 * shares + shares @ shares).clip(0)[labels])
 
 
-def _combination(base: Array, classes: int, factors: Array | None) -> Combination:
+def _combination(base: Array, task: Classification, factors: Array | None) -> Combination:
     """A class's weight moves only its base."""
-    shifts = np.zeros(classes) if factors is None else np.log(factors)
-    if classes == 2:
-        return Combination(Link.LOGIT, base + np.diff(shifts))
+    shifts = np.zeros(len(task)) if factors is None else np.log(factors)
+    if len(task) == 2:
+        return Combination(Link.LOGIT, _sign(task) * (base + np.diff(shifts)), event=task.of_interest)
     return Combination(Link.SOFTMAX, base + shifts)
+
+
+def _sign(task: Classification) -> int:
+    """Of two classes, the engine gives the log odds of class 1, and the model those of the rarer."""
+    return -1 if len(task) == 2 and task.of_interest == 0 else 1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,14 +99,16 @@ class GradientLearner(Learner):
             spec = self.spec if len(task) > 1 else BoostingSpec(n_estimators=1, max_leaves=1)
             found = boosted(problem, spec, seed, workers)
         nodes, sets = nodes_of(found.trees)
+        if _sign(task) < 0:
+            nodes["value"], nodes["total"] = -nodes["value"], (nodes["weight"] - nodes["total"]).clip(0)
         nodes["weight"] *= unit
         nodes["total"] *= unit
         trees = trees_of(problem.table, nodes, sets, found.trees.sizes, problem.loss.outputs)
-        combination = _combination(found.base, len(task), examples.later_factors)
+        combination = _combination(found.base, task, examples.later_factors)
         held_out = None
         if found.held_out is not None:
             held_out = (
-                combination.answers(found.held_out[0].T - found.base),
+                combination.answers(_sign(task) * (found.held_out[0].T - found.base)),
                 found.held_out[1].astype(np.float64),
             )
         training = Training(

@@ -1,17 +1,17 @@
-"""The cases that rules are searched on: their values in bins, and no more cases than the search needs."""
+"""The cases that rules are searched on: equal ones as one, and no more than the search needs."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from c45_kernels.layout import Array
-from c45_kernels.scorecard.bins import MOST_BINS, hash_cases, keep_allowed, write_bins
+from c45_kernels.scorecard.bins import hash_cases, keep_allowed
 from c45_kernels.scorecard.likelihood import Targets
 from c45_polars.data.lowering import Table
+from c45_polars.learn.gradient.bins import Binned, Column, category_bins, class_guide, in_order, ordered_bins
 from c45_polars.team import Team
 
 _QUANTILES = 64  # of a number that has more values than this
-_TAILS = (1 / 512, 1 / 256, 1 / 128)  # further cuts at each end, where rare events often are
 _LEAST_SAMPLE = 24_000  # distinct cases; a table with no more than this is searched whole
 _SAMPLED_SHARE = 0.05  # of a longer table
 _MOST_RESIDUALS = 4_000_000  # cases times classes
@@ -20,7 +20,7 @@ _HASHED_TOGETHER = 2**14  # cases, whose hashes stay in the cache
 
 @dataclass(frozen=True)
 class BinnedCases:
-    bins: Array  # uint8 [attributes, cases]
+    bins: Array  # uint8 [columns, cases]
     targets: Targets
     weights: Array
 
@@ -45,41 +45,19 @@ def plain_targets(labels: Array) -> Targets:
     return Targets(labels, 0.0, np.zeros((0, 1)), np.zeros(0, np.uint32))
 
 
-def _bins_of_ordered(weights: Array) -> Array:
-    """From the weight of each value in order, its bin. A heavy value gets a bin of its own."""
-    if len(weights) <= _QUANTILES:
-        return np.arange(1, len(weights) + 1)
-    shares = np.round(np.cumsum(weights) / (weights.sum() or 1), 9)
-    wanted = np.concatenate([np.arange(1, _QUANTILES) / _QUANTILES, _TAILS, np.subtract(1, _TAILS)])
-    last_values = shares.searchsorted(wanted).clip(max=len(weights) - 1)
-    heavy = last_values[weights[last_values] * _QUANTILES >= weights.sum()]
-    last_values = np.unique(np.concatenate([last_values, heavy[heavy > 0] - 1, [len(weights) - 1]]))
-    return np.repeat(np.arange(1, len(last_values) + 1), np.diff(last_values, prepend=-1))
+def binned(table: Table, seed: int, team: Team) -> tuple[BinnedCases, list[Column]]:
+    """All the cases, and what their bins stand for."""
+    weights = np.array(table.weights)
+    guide = class_guide(table.labels, len(table.classes), weights.astype(np.float32), True, seed)
 
+    def bin_attribute(index: int) -> Binned:
+        codes, count = table.codes[index], int(table.value_counts[index])
+        if table.attributes[index].is_cut:
+            return ordered_bins(index, codes, count, guide, _QUANTILES)
+        return category_bins(index, codes, count, guide)
 
-def _bins_of_categories(weights: Array) -> Array:
-    """A bin for each of the heaviest categories, and one for all the others."""
-    if len(weights) < MOST_BINS:
-        return np.arange(1, len(weights) + 1)
-    bins = np.full(len(weights), MOST_BINS - 1)
-    bins[np.argsort(-weights.round(9), kind="stable")[: MOST_BINS - 2]] = np.arange(1, MOST_BINS - 1)
-    return bins
-
-
-def binned(table: Table, team: Team) -> tuple[BinnedCases, list[Array]]:
-    """All the cases, and for each attribute the bin of each code."""
-    bins, weights = np.empty(table.codes.shape, np.uint8), np.array(table.weights)
-    given = None if (weights == 1).all() else weights
-
-    def bin_column(column: int) -> Array:
-        by_code = np.bincount(table.codes[column], given, table.value_counts[column] + 1)[1:]
-        bin_of_code = np.zeros(len(by_code) + 1, np.uint8)
-        is_cut = table.attributes[column].is_cut
-        bin_of_code[1:] = _bins_of_ordered(by_code) if is_cut else _bins_of_categories(by_code)
-        write_bins(table.codes[column], bin_of_code, bins[column])
-        return bin_of_code
-
-    return BinnedCases(bins, plain_targets(table.labels), weights), team.map(bin_column, range(len(bins)))
+    columns, bins = zip(*in_order(team.map(bin_attribute, range(len(table.codes)))), strict=True)
+    return BinnedCases(np.stack(bins), plain_targets(table.labels), weights), list(columns)
 
 
 @dataclass(frozen=True)

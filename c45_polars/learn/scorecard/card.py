@@ -8,6 +8,7 @@ import numpy as np
 from c45_kernels.layout import TIE, Array
 from c45_kernels.scorecard.bins import add_class_weights
 from c45_polars.data.lowering import Table
+from c45_polars.learn.gradient.bins import Column
 from c45_polars.learn.scorecard.binning import BinnedCases, binned, distinct_cases, sampled, search_budget
 from c45_polars.learn.scorecard.conditions import described
 from c45_polars.learn.scorecard.cuts import Cuts, coded, meets
@@ -123,6 +124,26 @@ def _move_cuts(cuts: Cuts, rules: Rules, met: Array, log_odds: Array, least: flo
     return np.asarray(covered)
 
 
+def _met_out_of_fold(
+    table: Table, cases: BinnedCases, columns: list[Column], card: Card, rules: Rules, met: Array
+) -> Array:
+    """With each case in the pool that its category would have without it, as a new case is."""
+    pooled = [
+        row
+        for row, rule in enumerate(card.rules)
+        if any(columns[c.attribute].pooled_for is not None for c in rule)
+    ]
+    honest = met.copy() if pooled else met
+    for row in pooled:
+        honest[:, row + 1] = 1
+        for on_bins, on_codes in zip(card.rules[row], rules[row], strict=True):
+            if columns[on_bins.attribute].pooled_for is None:
+                honest[:, row + 1] &= meets(on_codes, table.codes[on_codes.attribute])
+            else:
+                honest[:, row + 1] &= on_bins.mask[cases.bins[on_bins.attribute]]
+    return honest
+
+
 def _worth_keeping(met: Array, covered: Array, signs: Array, least: float) -> list[int]:
     """The base, and the rules that have enough cases and that moved cuts have not made twins or opposites."""
 
@@ -154,7 +175,7 @@ def _finished(
     table: Table,
     cases: BinnedCases,
     scored: BinnedCases,
-    bin_of_code: list[Array],
+    columns: list[Column],
     card: Card,
     spec: CardSpec,
     interest: int,
@@ -162,15 +183,18 @@ def _finished(
 ) -> Scorecard:
     """Place the cuts on all the `cases`. The points are fitted to `scored`: the same, perhaps smoothed."""
     team, log_odds, classes = card.regression.team, card.fit.log_odds, len(table.classes)
-    rules = [
-        [coded(c, table.attributes[c.attribute], bin_of_code[c.attribute]) for c in r] for r in card.rules
-    ]
-    met, cuts = _met(table, rules, team), _cuts_of(table, cases, bin_of_code, rules, team)
+    rules = [[coded(c, columns[c.attribute], table) for c in rule] for rule in card.rules]
+    met, cuts = (
+        _met(table, rules, team),
+        _cuts_of(table, cases, [own.bin_of_code for own in columns], rules, team),
+    )
     covered = _move_cuts(cuts, rules, met, log_odds, spec.min_cases)
     kept = _worth_keeping(met, covered, card.regression.signs, spec.min_cases)
-    met = met if len(kept) == len(covered) else met.take(kept, axis=1)
+    honest = _met_out_of_fold(table, cases, columns, card, rules, met)
+    if len(kept) < len(covered):
+        met, honest = met.take(kept, axis=1), honest.take(kept, axis=1)
     signs = card.regression.signs[kept]
-    regression = replace(card.regression, cases=scored, met=met, signs=signs, with_residuals=False)
+    regression = replace(card.regression, cases=scored, met=honest, signs=signs, with_residuals=False)
     points = _whole_points(regression, log_odds[:, kept], interest, combination)
     scoring = [row for row in range(1, len(kept)) if np.ptp(points[row])]
     counts = _counts(cases, met, classes)
@@ -206,14 +230,14 @@ def learn_scorecard(
     classes, team = len(table.classes), workers.team
     if classes == 1:
         return Scorecard([], np.zeros((1, 1), np.int64), ClassWeights.from_dense(np.array([[table.weight]])))
-    cases, bin_of_code = binned(table, team)
-    attributes, distinct = described(table, bin_of_code, directions), distinct_cases(cases, seed, team)
+    cases, columns = binned(table, seed, team)
+    attributes, distinct = described(columns, directions, classes), distinct_cases(cases, seed, team)
     whole = len(distinct.starts) <= search_budget(distinct, classes)
     searched = distinct.chosen(slice(None), distinct.weights) if whole else sampled(distinct, classes)
 
     scored, asked, plentiful = cases, spec, not whole and _is_plentiful(searched, classes)
     if spec.max_rules and not plentiful:
-        searched = with_smoothed_targets(searched, attributes, classes, seed, workers)
+        searched = with_smoothed_targets(searched, columns, classes, seed, workers)
         spec = replace(spec, min_cases=spec.min_cases * WORTH)
         if whole:  # every row has a smoothed target, for the points too
             targets = searched.targets._replace(labels=cases.labels, rows=distinct.of_each_row())
@@ -221,5 +245,5 @@ def learn_scorecard(
     del distinct
 
     card = select_rules(Search(searched, attributes, spec, team), classes, not plentiful, workers.progress)
-    finished = _finished(table, cases, scored, bin_of_code, card, asked, interest, combination)
+    finished = _finished(table, cases, scored, columns, card, asked, interest, combination)
     return _in_reading_order(finished, len(table.attributes))

@@ -1,6 +1,7 @@
 """The best conditions for narrowing a rule, and what conditions cost."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from c45_kernels.layout import Array
 from c45_kernels.scorecard.bins import MOST_BINS
 from c45_kernels.scorecard.conditions import BINNED, FOUND, Histogram, best_conditions
-from c45_polars.data.lowering import Table
+from c45_polars.learn.gradient.bins import Column
 from c45_polars.learn.scorecard.binning import BinnedCases
 from c45_polars.team import Team
 
@@ -20,7 +21,7 @@ _CELLS_IN_A_JOB = 200_000  # cases times attributes times outputs
 
 @dataclass(frozen=True, order=True)
 class BinCondition:
-    attribute: int
+    attribute: int  # its column of bins
     allowed: bytes  # a Boolean for each bin
     price: float = field(compare=False)
     sign: int = field(compare=False)  # that the rule's weight must have, or 0
@@ -30,12 +31,14 @@ class BinCondition:
         return np.frombuffer(self.allowed, np.bool_)
 
 
-def described(table: Table, bin_of_code: list[Array], directions: Array) -> Array:
-    """BINNED [attributes]."""
-    attributes = np.zeros(len(bin_of_code), BINNED)
-    attributes["bins"] = [own.max() for own in bin_of_code]
-    attributes["ordered"] = [attribute.is_cut for attribute in table.attributes]
-    attributes["direction"] = directions
+def described(columns: Sequence[Column], directions: Array, classes: int) -> Array:
+    """BINNED [columns]. With two classes, pools may only rise, as in boosting."""
+    attributes = np.zeros(len(columns), BINNED)
+    attributes["bins"] = [column.bins for column in columns]
+    attributes["ordered"] = [column.ordered for column in columns]
+    attributes["direction"] = [
+        directions[own.attribute] if own.pooled_for is None else classes == 2 for own in columns
+    ]
     # Neighbouring cuts are nearly the same condition, so choosing one costs half the usual price.
     attributes["cut_price"] = _PRICE * np.log((attributes["bins"] - 1).clip(1)) / 2
     attributes["price"] = _PRICE * math.log(max(2, len(attributes)))

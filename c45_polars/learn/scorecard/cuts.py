@@ -11,8 +11,8 @@ from c45_kernels.layout import Array
 from c45_kernels.scorecard.likelihood import losses_of_meeting
 from c45_polars.data.columns import Ranked
 from c45_polars.data.lowering import Table
-from c45_polars.data.schema import Attribute
 from c45_polars.data.special import stored_values
+from c45_polars.learn.gradient.bins import Column
 from c45_polars.learn.scorecard.binning import BinnedCases
 from c45_polars.learn.scorecard.conditions import BinCondition
 from c45_polars.learn.scorecard.regression import scratch_for
@@ -23,15 +23,15 @@ _FREE = 1.5  # log likelihood by which two thresholds often differ by chance
 _MOST_DIGITS = 5  # a number with more is not round
 
 
-def coded(condition: BinCondition, attribute: Attribute, bin_of_code: Array) -> Condition:
+def coded(condition: BinCondition, column: Column, table: Table) -> Condition:
     """The same condition on codes. The shorter of two lists of categories is stated."""
-    allowed, index = condition.mask[bin_of_code], condition.attribute
+    allowed, index = condition.mask[column.bin_of_code], column.attribute
     or_unknown, known = bool(allowed[0]), allowed[1:]
     if not known.any():
         return Condition(index, Op.UNKNOWN)
     if known.all():
         return Condition(index, Op.KNOWN)
-    if attribute.is_cut:
+    if table.attributes[index].is_cut:
         cut = int(np.argmax(known != known[0]))
         return Condition(index, Op.AT_MOST if known[0] else Op.ABOVE, cut, or_unknown=or_unknown)
     op, listed = (Op.IN, known) if 2 * known.sum() <= len(known) else (Op.NOT_IN, ~known)

@@ -9,6 +9,8 @@ from c45_kernels.vectors import SET_BYTES
 
 _PLACES = MOST_BINS  # the mask of a key's last byte, which holds a place so that comparing keys finds it
 _HESSIAN = 2**HALF - 1
+# Sorting m categories by chance, and parting k of them from the rest, gains about this times k (m - k) / m.
+_TOLL = 2.5
 _SIGN = 31
 
 
@@ -60,6 +62,7 @@ def take_digit(cells: Array, running: Array) -> int:
         for digit in range(len(running)):
             total += cells[digit]
             running[digit] = total
+        cells[0] = total
         return 1
     for digit in range(len(running)):
         for place in range(uint64(rest)):
@@ -82,24 +85,34 @@ def _key(worth: float, place: int) -> int:
     return int64((np.float64(worth).view(np.int64) | _PLACES) - place)
 
 
+@exact_inlined
+def _pairs(place: int, places: int) -> float:
+    return float64(int32(place + 1)) * float64(int32(places - 1 - place))  # type: ignore[no-any-return]
+
+
 @exact
 def _best_place(
-    running: Array, less: int, node: Record, direction: int, ridge: float, least: float
+    running: Array, less: int, node: Record, direction: int, ridge: float, least: float, toll: float
 ) -> tuple[float, int]:
-    """The children's worth, if the first has `running[place] - less`, and that place. 0 if none will do."""
+    """The children's worth, if the first has `running[place] - less`, and that place. 0 if none will do.
+
+    The worth is less `toll` for each pair of places that are parted.
+    """
     total, low, high, best = running[len(running) - 1], node.low, node.high, int64(0)
     if direction == 0 and low == -np.inf and high == np.inf:
         all_g, all_h = gradient_of(total), hessian_of(total)
         for place in range(len(running)):
             g, h = gradient_of(running[place] - less), hessian_of(running[place] - less)
             first, second, other = h + ridge, all_h - h + ridge, all_g - g
-            key = _key((g * g * second + other * other * first) / (first * second), place)
+            worth = (g * g * second + other * other * first) / (first * second)
+            key = _key(worth - toll * _pairs(place, len(running)), place)
             best = max(best, key if (h >= least) & (all_h - h >= least) else 0)
     else:
         for place in range(len(running)):
             own = running[place] - less
             first, second = step_of(own, ridge, low, high), step_of(total - own, ridge, low, high)
-            key = _key(worth_of(own, ridge, first) + worth_of(total - own, ridge, second), place)
+            worth = worth_of(own, ridge, first) + worth_of(total - own, ridge, second)
+            key = _key(worth - toll * _pairs(place, len(running)), place)
             is_heavy = (hessian_of(own) >= least) & (hessian_of(total - own) >= least)
             best = max(best, key if is_heavy & ((second - first) * direction >= 0) else 0)
     return np.int64(best & ~_PLACES).view(np.float64), _PLACES - (best & _PLACES)
@@ -111,10 +124,10 @@ def offer_cut(
 ) -> None:
     """`offer.gain` is the children's worth. A cut at 0 or at the last bin only parts unknown from known."""
     unknown, last = running[0], len(running) - 1
-    worth, cut = _best_place(running, int64(0), node, direction, ridge, least)
+    worth, cut = _best_place(running, int64(0), node, direction, ridge, least, 0.0)
     unknown_first = boolean(True)
     if unknown:
-        other, place = _best_place(running, unknown, node, direction, ridge, least)
+        other, place = _best_place(running, unknown, node, direction, ridge, least, 0.0)
         if other > worth:
             worth, cut, unknown_first = other, place, boolean(False)
     offer.gain = worth
@@ -140,6 +153,7 @@ def offer_set(
     ridge: float,
     least: float,
     prior: float,
+    chance_gain: float,
     keys: Array,
     sums: Array,
     offer: Record,
@@ -172,7 +186,9 @@ def offer_set(
     for rank in range(present):
         before += cells[uint64(ordered[rank])]
         in_order[rank] = before
-    offer.gain, last = _best_place(in_order[:present], int64(0), node, int64(0), ridge, least)
+    offer.gain, last = _best_place(
+        in_order[:present], int64(0), node, int64(0), ridge, least, _TOLL * chance_gain / present
+    )
     if offer.gain == 0:
         return
     offer.first_sums = in_order[last]

@@ -138,7 +138,18 @@ def _search(
             offer_cut(running, node, column.direction, ridge, least, tried)
         else:
             prior = 1 + one_case * settings.prior
-            offer_set(running, node, ridge, least, prior, scratch.whole[0], scratch.sums, tried, sets[TRIED])
+            offer_set(
+                running,
+                node,
+                ridge,
+                least,
+                prior,
+                shared.step[0].chance_gain,
+                scratch.whole[0],
+                scratch.sums,
+                tried,
+                sets[TRIED],
+            )
         price = column.cut_price if column.ordered else _CATEGORY_PRICE * (min(column.bins, node.rows) - 1)
         gain = tried.gain - worth_of(total, ridge, step_of(total, ridge, node.low, node.high))
         if tried.gain == 0 or gain <= 0:

@@ -2,15 +2,9 @@
 
 from c45_kernels.compiler import kernel
 from c45_kernels.instructions import multiply_add
-from c45_kernels.layout import SCATTER, Array, uint32, uint64
+from c45_kernels.layout import SCATTER, Array, uint64
 
 MOST_BINS = 256  # unknown among them, so that a bin fits in a byte
-
-
-@kernel
-def write_bins(codes: Array, bin_of_code: Array, bins: Array) -> None:
-    for case in range(len(codes)):
-        bins[case] = bin_of_code[uint32(codes[case])]
 
 
 @kernel

@@ -61,6 +61,7 @@ class Dialect(ABC):
     has_infinity = True
     rereads_steps = False  # whether each mention of a step costs as much memory as writing it out again
     keeps_order = False  # whether to number the rows, and sort them again after a join
+    joined_list = math.inf  # an IN with this many values is run as a join
     materialized = ""  # after AS, for a step that is read twice
     fence = ""  # after a step, to stop the planner from copying its expressions into each of their uses
     double_type = "DOUBLE PRECISION"

@@ -11,6 +11,7 @@ class DuckDB(Dialect):
     nesting = 50
     has_dates = True
     keeps_order = True
+    joined_list = 5
     materialized = "MATERIALIZED "
     double_type = "DOUBLE"
 
