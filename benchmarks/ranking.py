@@ -14,7 +14,7 @@ from sklearn.model_selection import GridSearchCV, train_test_split
 from sklearn.tree import DecisionTreeClassifier
 
 import risk
-from c45_polars import C45ForestClassifier, C50Classifier, ScorecardClassifier
+from c45_polars import C45ForestClassifier, C50Classifier, GradientBoostedClassifier, ScorecardClassifier
 from measure import installed, markdown
 
 FOLDS = 3
@@ -83,6 +83,7 @@ OURS = [
     ScorecardClassifier(max_rules=8),
     ScorecardClassifier(),
     C45ForestClassifier(),
+    GradientBoostedClassifier(),
 ]
 # name: the module that it needs, and the learner
 PEERS: dict[str, tuple[str, Learner]] = {

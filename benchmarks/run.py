@@ -8,6 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
+import boosting
 import cliffs
 import larger
 import peers
@@ -22,6 +23,9 @@ PAGES = {
     "large-tables": DOCS / "large.md",
     "small-limits": DOCS / "large.md",
     "ranking": DOCS / "learners.md",
+    "boosting-plain": DOCS / "boosting.md",
+    "boosting-defaults": DOCS / "boosting.md",
+    "boosting-others": DOCS / "boosting.md",
 }
 
 
@@ -76,6 +80,9 @@ def main() -> None:
         "scorecard": lambda: variants.scorecard(seed),
         "forest": lambda: peers.forests(tables, seed, arguments.trees),
         "ranking": ranking.compare,
+        "boosting-plain": boosting.plain,
+        "boosting-defaults": boosting.defaults,
+        "boosting-others": boosting.others,
         "options": lambda: variants.options(seed),
         "reading": lambda: variants.reading(seed),
         "scoring": variants.scoring,

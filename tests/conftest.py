@@ -68,7 +68,7 @@ def force(monkeypatch):
         monkeypatch.setattr(prepared, "TUNING", PATHS[path])
         shared = path == "shared"
         monkeypatch.setattr(team, "_LEAST_SHARED", 0 if shared else 10**9)
-        monkeypatch.setattr(lowering, "_LEAST_SHARED_ROWS", 0)
+        monkeypatch.setattr(lowering, "LEAST_SHARED_ROWS", 0)
         monkeypatch.setattr(columns, "_HASH_SIZES", (4,) if path in ("listed", "shared") else (4, 1024))
         monkeypatch.setattr(columns, "_WIDEST_SPAN", 4 if path in ("listed", "shared") else 1024)
         monkeypatch.setattr(columns, "_LEAST_VIEWED", 1 if shared else 10**9)

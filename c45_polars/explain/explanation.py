@@ -11,6 +11,7 @@ from c45_polars.explain.tables import described, numbered
 from c45_polars.model.combination import Link
 from c45_polars.model.model import Model
 from c45_polars.model.predictor import Batch
+from c45_polars.model.scorecard import Scorecard
 from c45_polars.team import Team
 
 MOST_EXPLAINED = 200_000_000  # lines

@@ -102,8 +102,11 @@ class Sample:
                 null_weights[name] = float(weights[known.is_null().to_numpy()].sum())
             if numbers is not None:
                 extremes[name] = _extremes(numbers)
-        frame = pl.DataFrame({name: column for name, (column, _) in columns.items()})
-        sampled = frame[places].to_dict() if columns else {}
+        # One gather is quicker than many. The names stay out of it, as Polars takes some for patterns.
+        frame = pl.DataFrame([column.alias(str(place)) for place, (column, _) in enumerate(columns.values())])
+        sampled = {
+            name: own.alias("") for name, own in zip(columns, frame[places] if columns else (), strict=True)
+        }
         return cls(sampled, weights[rows], extremes, null_weights, total)
 
     def __add__(self, other: Self) -> Self:

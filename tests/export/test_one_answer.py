@@ -58,7 +58,11 @@ def test_one_answer_everywhere(seed, engine, tmp_path):
     elif engine == "explain" and isinstance(model, GradientBoostedClassifier):
         lines, labels = model.explain(fresh), model.classes_.tolist()
         sums = np.zeros((len(fresh), len(labels)))
-        np.add.at(sums, (lines["row"], list(map(labels.index, lines["label"]))), lines["value"])
+        np.add.at(
+            sums,
+            (lines["row"].to_numpy(), list(map(labels.index, lines["label"]))),
+            lines["value"].to_numpy(),
+        )
         np.testing.assert_allclose(softmax(sums, axis=1), model.predict_proba(fresh), atol=1e-12)
     elif engine == "explain":
         lines, summed = model.explain(fresh), np.zeros((len(fresh), len(model.classes_)))

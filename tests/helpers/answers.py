@@ -12,7 +12,7 @@ import polars as pl
 import large_cases
 import learners
 from c45_kernels.first_run import stop_interpreting
-from c45_polars import C45Classifier, C50Classifier, ScorecardClassifier
+from c45_polars import C45Classifier, C50Classifier, GradientBoostedClassifier, ScorecardClassifier
 from c45_polars.data import columns
 from c45_polars.learn import prepared
 from c45_polars.learn.scorecard import smoothing
@@ -39,10 +39,13 @@ def answers():
         huge=np.random.default_rng(0).integers(-(2**63), 2**63, 250),
         endless=pl.when(pl.col("x").abs() > 1).then(pl.col("x") * np.inf).otherwise("x"),
     )
-    with mock.patch.object(smoothing, "_MOST_TREES", 3):
+    with mock.patch.object(smoothing, "_MOST_ROUNDS", 3):
         for classes in (2, 3):
             rows = random_table(classes, 80).with_columns(y=pl.col("y").rank("dense") % classes)
             card = ScorecardClassifier(max_rules=3, max_conditions=2, min_cases=3).fit(rows, "y")
+            boosted = GradientBoostedClassifier(n_estimators=3, monotonic={"x": 1} if classes == 2 else None)
+            rows = rows.with_columns(x=pl.int_range(80) % 7)
+            found[f"boosted {classes}"] = _answer(boosted.fit(rows, "y", np.linspace(0.5, 2, 80)), rows)
             found[f"scorecard of {classes}"] = _answer(card, rows)
     with mock.patch.object(columns, "_HASH_SIZES", (4,)):  # so that the values are sorted
         for learner in (C45Classifier(), C50Classifier(rules=True, pruning="probability")):

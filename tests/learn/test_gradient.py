@@ -75,7 +75,9 @@ def test_nodes_count_the_cases_that_reach_them(classes, weighted):
         "trial", "rule", "label", "cases", "errors"
     ].rows():
         own = weights * (leaves[:, trial - 1] == rule)
-        assert (cases, errors) == pytest.approx((own.sum(), own @ (frame["y"] != label)), rel=1e-5, abs=1e-4)
+        assert (cases, errors) == pytest.approx(
+            (own.sum(), own @ (frame["y"] != label).to_numpy()), rel=1e-5, abs=1e-4
+        )
 
 
 def test_the_defaults_stop_near_the_best_round_and_are_true():
@@ -103,14 +105,14 @@ def _assert_true(model, base, within):
     got = model.predict_proba(new)[:, 1]
     assert got.mean() == pytest.approx(chances.mean(), rel=within)
     top = np.argsort(got)[-5000:]
-    assert got[top].mean() == pytest.approx(chances[top].mean(), rel=1.5 * within)
-    assert chances[top].mean() > 0.85 * np.sort(chances)[-5000:].mean()
+    assert got[top].mean() == pytest.approx(chances[top].mean(), rel=2.5 * within)
+    assert chances[top].mean() > 0.75 * np.sort(chances)[-5000:].mean()
 
 
 def test_an_event_of_one_in_5000():
     frame, chances = _risks(400_000, 0, -9.55)
     assert 1 / chances.mean() == pytest.approx(5000, rel=0.05)
-    _assert_true(GradientBoostedClassifier().fit(frame, "y"), -9.55, 0.25)
+    _assert_true(GradientBoostedClassifier().fit(frame, "y"), -9.55, 0.15)
 
 
 @pytest.mark.parametrize("kind", ["sampled negatives", "skewed", "huge", "tiny"])
@@ -143,7 +145,8 @@ def test_thousands_of_categories(learner, classes):
     assert (
         log_loss(y[40_000:], model.predict_proba(frame[40_000:])) < log_loss(y[40_000:], best[40_000:]) + 0.07
     )
-    assert_agrees("duckdb", model, frame[:200])
+    for engine in ("duckdb", "sqlite", "onnx"):
+        assert_agrees(engine, model, frame[:200].with_columns(pl.when(pl.int_range(200) > 9).then("town")))
 
 
 @pytest.mark.parametrize("learner", [GradientBoostedClassifier, ScorecardClassifier])

@@ -78,7 +78,7 @@ def test_a_wrong_value_is_named(name):
 OTHER_VALUES = {
     "attribute_costs": {"x": 1},
     "class_weight": "balanced",
-    "confidence": 0.1,
+    **dict.fromkeys(["confidence", "learning_rate", "subsample", "max_features"], 0.1),
     "scale": (600, 50, 20),
     "cuts": {"x": [1]},
     "special_values": {"x": [-7]},

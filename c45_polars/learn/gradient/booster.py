@@ -21,6 +21,7 @@ from c45_polars.team import Team
 
 _WORK_IN_A_CALL = 2e8  # about a tenth of a second
 _MOST_TREES_IN_A_CALL = 64
+_FIRST_SCALE = 1024.0  # of the gradients; the first tree corrects it
 _TALLY_BITS = 60  # of an int64, that the weights of all the cases may fill
 
 
@@ -106,7 +107,7 @@ class Booster:
             step=np.zeros(1, layout.STEP),
             scores=scores,
             norms=np.empty((2, rows if loss.outputs > 1 else 0), np.float32),
-            scales=np.full((loss.outputs, 2), 2.0**29 / rows),
+            scales=np.full((loss.outputs, 2), _FIRST_SCALE),
             packed=np.zeros(len(leaves), np.int64),
             learned=np.empty(len(leaves) // WORD, np.uint64),
             leaves=leaves,

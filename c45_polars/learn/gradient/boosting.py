@@ -160,10 +160,13 @@ class _Fit:
             trials.append(Trial(booster, rows, cases.weights[rows]))
         verdict = best_rounds(trials, loss, self.growth.rate, most, self.workers)
         scores, weights = np.hstack(verdict.scores), np.concatenate([trial.weights for trial in trials])
+        targets = np.concatenate([cases.targets[trial.rows] for trial in trials])
+        shift = loss.correction(scores, targets, weights)
         del trials, booster
         some = sampled_rows(len(weights))
         final = self.for_rounds(min(most, round(_MORE_ROUNDS * verdict.rounds)))
-        return replace(final, held_out=(scores[:, some], weights[some]))
+        held_out = scores[:, some] + shift[:, None], weights[some]
+        return replace(final, base=self.base + shift, held_out=held_out)
 
 
 def boosted(problem: Problem, spec: BoostingSpec, seed: int, workers: Workers) -> Boosted:

@@ -4,11 +4,12 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import logit
+from scipy.special import logit, softmax
 
 from c45_kernels.gradient.layout import LOGISTIC, SOFTMAX
 from c45_kernels.layout import Array
 
+_RESCALINGS = 4
 _LEAST_SHARE = 1e-12  # of a class that some fold lacks
 
 
@@ -28,6 +29,10 @@ class Loss(ABC):
     def of(self, scores: Array, targets: Array) -> Array:
         """Each row's loss."""
 
+    def correction(self, scores: Array, targets: Array, weights: Array) -> Array:
+        """float64 [outputs]: what to add to the base, going by these scores of held-out cases."""
+        return np.zeros(self.outputs)
+
 
 class Logistic(Loss):
     """The score is the log odds of class 1."""
@@ -41,6 +46,9 @@ class Logistic(Loss):
     def of(self, scores: Array, targets: Array) -> Array:
         wrong = scores[0] * (1 - 2 * targets)
         return np.asarray(np.maximum(wrong, 0) + np.log1p(np.exp(-np.abs(wrong))))
+
+    def correction(self, scores: Array, targets: Array, weights: Array) -> Array:
+        return np.diff(Softmax(2).correction(np.vstack([0 * scores, scores]), targets, weights))
 
 
 @dataclass
@@ -56,6 +64,14 @@ class Softmax(Loss):
         behind = scores - scores.max(axis=0)
         own = np.take_along_axis(behind, targets.astype(np.intp)[None], axis=0)[0]
         return np.asarray(np.log(np.exp(behind).sum(axis=0)) - own)
+
+    def correction(self, scores: Array, targets: Array, weights: Array) -> Array:
+        """So that each class's mean probability is its share, as it is in training."""
+        wanted, shifts = self.start(targets, weights), np.zeros(self.outputs)
+        for _ in range(_RESCALINGS):
+            given = np.average(softmax(scores + shifts[:, None], axis=0), axis=1, weights=weights)
+            shifts += wanted - np.log(np.maximum(given, _LEAST_SHARE))
+        return shifts.round(6)
 
 
 def class_loss(classes: int) -> Loss:

@@ -31,7 +31,9 @@ class Verdict:
     scores: list[Array]  # for each trial, its judges' at that round
 
 
-def best_rounds(trials: Sequence[Trial], loss: Loss, rate: float, most: int, workers: Workers) -> Verdict:
+def best_rounds(
+    trials: Sequence[Trial], loss: Loss, rate: float, most: int, workers: Workers, may_be_none: bool = False
+) -> Verdict:
     """Advance the trials together, until their loss has stopped falling."""
     patience, team = max(_LOOKS, round(_PATIENCE / rate)), workers.team
     targets = [trial.booster.cases.targets[trial.rows] for trial in trials]
@@ -42,8 +44,10 @@ def best_rounds(trials: Sequence[Trial], loss: Loss, rate: float, most: int, wor
         scores = trial.booster.scores.take(trial.rows, axis=1)
         return float((loss.of(scores, targets[place]) * trial.weights).sum(dtype=np.float64)), scores
 
-    rounds, best, lowest = 0, Verdict(0, []), np.inf
-    margin = _LEAST_IMPROVEMENT * abs(sum(judged(place)[0] for place in range(len(trials))))
+    rounds = 0
+    losses, scores = zip(*map(judged, range(len(trials))), strict=True)
+    best, lowest = Verdict(0, list(scores)), sum(losses) if may_be_none else np.inf
+    margin = _LEAST_IMPROVEMENT * abs(sum(losses))
     while rounds < most and rounds - best.rounds < max(patience, _PATIENT_SHARE * rounds):
         rounds = min(most, rounds + max(1, min(rounds, patience // _LOOKS)))
         losses, scores = zip(*team.map(judged, range(len(trials))), strict=True)

@@ -236,7 +236,7 @@ def learn_scorecard(
     searched = distinct.chosen(slice(None), distinct.weights) if whole else sampled(distinct, classes)
 
     scored, asked, plentiful = cases, spec, not whole and _is_plentiful(searched, classes)
-    if spec.max_rules and not plentiful:
+    if spec.max_rules and not plentiful and searched.weights.sum() >= 1:
         searched = with_smoothed_targets(searched, columns, classes, seed, workers)
         spec = replace(spec, min_cases=spec.min_cases * WORTH)
         if whole:  # every row has a smoothed target, for the points too
@@ -244,6 +244,8 @@ def learn_scorecard(
             scored = BinnedCases(cases.bins, targets, cases.weights * WORTH)
     del distinct
 
-    card = select_rules(Search(searched, attributes, spec, team), classes, not plentiful, workers.progress)
+    card = select_rules(
+        Search(searched, attributes, spec, team), classes, not plentiful, not whole, workers.progress
+    )
     finished = _finished(table, cases, scored, columns, card, asked, interest, combination)
     return _in_reading_order(finished, len(table.attributes))

@@ -164,20 +164,20 @@ def _without_slivers(card: Card, search: Search) -> Card:
     return card
 
 
-def select_rules(search: Search, classes: int, smoothed: bool, progress: Progress) -> Card:
-    """With `smoothed` targets, a second search starts from rules of one condition, and the better card wins.
+def select_rules(search: Search, classes: int, smoothed: bool, sampled: bool, progress: Progress) -> Card:
+    """With `smoothed` targets, a second search starts from single conditions, and the better card wins.
 
-    Plain targets are noisier, so there the conditions that only trim a sliver from a rule are dropped.
+    A sample is noisier than the table, so there the conditions that only trim a sliver are dropped.
     """
     base = _base_alone(search, classes)
     progress.start("Finding rules", (5 if smoothed else 2) * search.spec.max_rules)
     card = _improved(base, search, progress)
-    if not smoothed:
-        card = _without_slivers(card, search)
-    elif card.rules and search.spec.max_conditions > 1:
+    if smoothed and card.rules and search.spec.max_conditions > 1:
         other = _improved(_grown(base, search, progress, beam=False), search, progress)
         if other.objective < card.objective - _LEAST_IMPROVEMENT:
             card = other
+    if sampled:
+        card = _without_slivers(card, search)
     while smaller := _without_weakest(card, _LEAST_SHARE * (base.objective - card.objective)):
         card = smaller
     return card

@@ -26,10 +26,10 @@ _TRUST = 0.75  # how far each target is drawn from the case's class to its smoot
 WORTH = 3.0  # cases with noisy labels, for which one with such a target counts
 
 _FOLDS = 4  # an ensemble for each, stopped by the cases that it does not see
-_RATE, _LEAVES, _RIDGE, _LEAF_CASES = 0.1, 8, 5.0, 10
+_RATE, _LEAVES, _RIDGE, _LEAF_CASES = 0.2, 6, 5.0, 10
 _COLUMN_SHARE = 0.4  # that each node may test,
 _LEAST_COLUMNS = 3  # but no fewer than this
-_MOST_ROUNDS = 800
+_MOST_ROUNDS = 400
 
 
 def _smoothed(
@@ -61,7 +61,9 @@ def _smoothed(
         scores = np.repeat(start[:, None], rows, axis=1)
         booster = Booster(rest, loss, growth, scores, member_seed(seed, fold), recording=False)
         trials.append(Trial(booster, np.arange(rows), own))
-    totals = np.array(best_rounds(trials, loss, _RATE, _MOST_ROUNDS, workers).scores, np.float64)
+    totals = np.array(
+        best_rounds(trials, loss, _RATE, _MOST_ROUNDS, workers, may_be_none=True).scores, np.float64
+    )
     return np.ascontiguousarray((expit(totals) if classes == 2 else softmax(totals, axis=1)).mean(axis=0).T)
 
 
