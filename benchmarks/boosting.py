@@ -138,10 +138,11 @@ def _default_row(name: str) -> list[str]:
     held = np.random.default_rng(0).random(len(labels)) < 0.1
     light = lightgbm.LGBMClassifier(num_leaves=63, n_estimators=1000, n_jobs=2, verbose=-1)
     stopping = {
-        "eval_set": [(rows[held], labels[held])],
+        "eval_X": (rows[held],), "eval_y": (labels[held],),
         "callbacks": [lightgbm.early_stopping(20, verbose=False)],
     }
     kept = rows[~held], labels[~held]
+    _fit(train, n_estimators=1)  # loads the kernels
     seconds, model = timed(lambda: _fit(train, n_jobs=2))
     theirs = timed(lambda: light.fit(*kept, **stopping), most=1)[0]
     baseline = -np.log(np.bincount(labels)[actual] / len(labels)).mean()

@@ -83,7 +83,7 @@ def _count_and_search(cases: Cases, shared: Shared, grown: Grown, scratch: Scrat
         node = step.larger if side else step.smaller
         is_open = side < children and nodes[node].rows >= max(2, 2 * settings.least_cases)
         _draw_columns(settings, step, cases.columns, node, is_open, shared.deck, shared.drawn[side])
-    share(cases, shared, grown, scratch, int64(SEARCH), 2 * shared.histograms.shape[1])
+    share(cases, shared, grown, scratch, int64(SEARCH), 5 * shared.histograms.shape[1])
     for worker in range(len(shared.touched)):
         for panel in range(shared.touched.shape[1]):
             shared.touched[worker, panel] = False
@@ -138,7 +138,7 @@ def _grow(cases: Cases, shared: Shared, grown: Grown, scratch: Scratch) -> int:
         first, second = nodes[size], nodes[size + 1]
         first.leaf, second.leaf = parent.leaf, size // 2 + 1
         first.rows, second.rows, _ = share(
-            cases, shared, grown, scratch, int64(DIVIDE), 5 * len(shared.learned)
+            cases, shared, grown, scratch, int64(DIVIDE), 3 * len(shared.learned)
         )
         step.smaller, step.larger = (size, size + 1) if first.rows <= second.rows else (size + 1, size)
         nodes[step.smaller].slot, nodes[step.larger].slot = second.leaf, parent.slot

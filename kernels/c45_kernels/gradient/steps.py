@@ -41,7 +41,7 @@ from c45_kernels.vectors import WORD
 
 PACK, DIVIDE, COUNT, SEARCH, ADD = range(5)
 
-_LEAST_PART = 2000  # nanoseconds, roughly, that repay handing a part over
+_LEAST_PART = 4000  # nanoseconds, roughly, that repay handing a part over
 _MOST_PARTS = 16  # for each worker: so that one that falls behind can be helped
 _LEAST_RIDGE = 1e-6
 _CATEGORY_PRICE = 6.0  # for each category past the first
