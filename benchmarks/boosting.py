@@ -138,7 +138,8 @@ def _default_row(name: str) -> list[str]:
     held = np.random.default_rng(0).random(len(labels)) < 0.1
     light = lightgbm.LGBMClassifier(num_leaves=63, n_estimators=1000, n_jobs=2, verbose=-1)
     stopping = {
-        "eval_X": (rows[held],), "eval_y": (labels[held],),
+        "eval_X": (rows[held],),
+        "eval_y": (labels[held],),
         "callbacks": [lightgbm.early_stopping(20, verbose=False)],
     }
     kept = rows[~held], labels[~held]

@@ -17,6 +17,7 @@ from c45_kernels.tree.buffers import (
 )
 from c45_kernels.tree.grouping import GROUP
 from c45_kernels.tree.node_lists import DIGIT_BITS
+from c45_kernels.vectors import WORD
 from c45_polars.learn.prepared import PreparedTable
 from c45_polars.progress import Progress
 from c45_polars.team import Team
@@ -89,7 +90,7 @@ class Workspace:
         )
         self.scratch = Scratch(
             table=np.zeros(cells),
-            occupied=np.zeros(cells // 64, np.uint64),
+            occupied=np.zeros(cells // WORD + WORD, np.uint64),
             entries=np.empty(cells, np.uint32),
             classes=np.empty(cells, np.uint16),
             weights=np.empty(cells),

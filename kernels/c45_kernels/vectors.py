@@ -18,29 +18,33 @@ WORD = 64  # rows
 SET_BYTES = 32  # of a set of bytes: b is in it if bit b % 8 of its byte b // 8 is set
 
 _BYTE, _INDEX, _BITS = ir.IntType(8), ir.IntType(32), ir.IntType(WORD)
-_SHUFFLES_BYTES = "+avx2"  # the processor's feature
+_AVX2 = "+avx2"
 _LANES = 32  # bytes in an AVX2 register, which looks up within each half
+
+
+def has_avx2(context: Any) -> bool:
+    return _AVX2 in context.codegen().magic_tuple()[2]
 
 
 def _word(marks: Array) -> int:
     return uint64(np.packbits(marks, bitorder="little").view("<u8")[0])
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, start: Any, lanes: int = WORD) -> Any:
+def address_of(context: Any, builder: Any, kind: Any, array: Any, start: Any, lanes: int = WORD) -> Any:
     first = builder.gep(context.make_array(kind)(context, builder, array).data, [start])
     return builder.bitcast(first, ir.VectorType(context.get_data_type(kind.dtype), lanes).as_pointer())
 
 
 def _rows(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     """The vector that the first two arguments, an array and a start, stand for."""
-    return builder.load(_address(context, builder, signature.args[0], *arguments[:2]), align=1)
+    return builder.load(address_of(context, builder, signature.args[0], *arguments[:2]), align=1)
 
 
 def _shuffled(builder: Any, first: Any, second: Any, lanes: Any) -> Any:
     return builder.shuffle_vector(first, second, ir.Constant(ir.VectorType(_INDEX, len(lanes)), list(lanes)))
 
 
-def _repeated(builder: Any, number: Any, kind: Any) -> Any:
+def repeated(builder: Any, number: Any, kind: Any) -> Any:
     one = builder.insert_element(kind(None), builder.trunc(number, kind.element), _INDEX(0))
     return _shuffled(builder, one, one, [0] * kind.count)
 
@@ -58,7 +62,7 @@ def equal_rows(values: Array, start: int, value: int) -> int:
 @compiles(equal_rows, lambda values, start, value: types.uint64(values, types.int64, types.int64))
 def _equal_rows(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     values = _rows(context, builder, signature, arguments)
-    equal = builder.icmp_unsigned("==", values, _repeated(builder, arguments[2], values.type))
+    equal = builder.icmp_unsigned("==", values, repeated(builder, arguments[2], values.type))
     return _as_word(builder, equal)
 
 
@@ -71,7 +75,7 @@ def rows_between(bins: Array, start: int, low: int, high: int) -> int:
 @compiles(rows_between, lambda bins, start, low, high: types.uint64(bins, *[types.int64] * 3))
 def _rows_between(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     bins = _rows(context, builder, signature, arguments)
-    low, high = (_repeated(builder, end, bins.type) for end in arguments[2:])
+    low, high = (repeated(builder, end, bins.type) for end in arguments[2:])
     return _as_word(builder, builder.icmp_unsigned("<=", builder.sub(bins, low), builder.sub(high, low)))
 
 
@@ -82,7 +86,7 @@ def rows_among(bins: Array, start: int, members: Array) -> int:
 
 def _looked_up(context: Any, builder: Any, table: Any, places: Any) -> Any:
     """For each of _LANES places under 16, its byte of a table whose two halves are the same."""
-    if _SHUFFLES_BYTES in context.codegen().magic_tuple()[2]:
+    if has_avx2(context):
         shape = ir.FunctionType(table.type, [table.type] * 2)
         shuffle = cgutils.get_or_insert_function(builder.module, shape, "llvm.x86.avx2.pshuf.b")
         return builder.call(shuffle, [table, places])
@@ -97,7 +101,7 @@ def _looked_up(context: Any, builder: Any, table: Any, places: Any) -> Any:
 def _rows_among(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     rows, kind = _rows(context, builder, signature, arguments), ir.VectorType(_BYTE, _LANES)
     members = builder.load(
-        _address(context, builder, signature.args[2], arguments[2], _BITS(0), _LANES), align=1
+        address_of(context, builder, signature.args[2], arguments[2], _BITS(0), _LANES), align=1
     )
     tables = [_shuffled(builder, members, members, [*range(half, half + 16)] * 2) for half in (0, 16)]
     bits, halves = kind([1 << lane % 8 for lane in range(_LANES)]), []
@@ -121,7 +125,7 @@ def add_to_rows(values: Array, start: int, rows: int, value: int) -> None:
     add_to_rows, lambda values, start, rows, value: types.void(values, types.int64, types.uint64, types.int64)
 )
 def _add_to_rows(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    address = _address(context, builder, signature.args[0], *arguments[:2])
+    address = address_of(context, builder, signature.args[0], *arguments[:2])
     old = builder.load(address, align=1)
     # Each lane picks its bit out of a copy of the word.
     size = old.type.element.width
@@ -129,6 +133,6 @@ def _add_to_rows(context: Any, builder: Any, signature: Any, arguments: Any) -> 
     bits = old.type([1 << lane % size for lane in range(WORD)])
     copies = _shuffled(builder, pieces, pieces, [lane // size for lane in range(WORD)])
     marks = builder.icmp_unsigned("==", builder.and_(copies, bits), bits)
-    added = builder.select(marks, _repeated(builder, arguments[3], old.type), old.type(None))
+    added = builder.select(marks, repeated(builder, arguments[3], old.type), old.type(None))
     builder.store(builder.add(old, added), address, align=1)
     return context.get_dummy_value()

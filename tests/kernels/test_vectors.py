@@ -7,6 +7,7 @@ import pytest
 from c45_kernels import vectors
 from c45_kernels.gradient.binning import rank_values
 from c45_kernels.instructions import scrambled
+from c45_kernels.tree.list_vectors import ORDERS, masks_of, move_entries
 from c45_kernels.vectors import add_to_rows, equal_rows, rows_among, rows_between
 
 
@@ -24,7 +25,7 @@ def words(bins, leaves, members, low, high):
 @pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
 def test_words(avx2, dtype, monkeypatch):
     if not avx2:
-        monkeypatch.setattr(vectors, "_SHUFFLES_BYTES", "no such feature")
+        monkeypatch.setattr(vectors, "_AVX2", "no such feature")
     compiled, rng = numba.njit(words), np.random.default_rng(0)
     for low, high in [(0, 0), (0, 255), (1, 127), (100, 200), (255, 255)]:
         bins, members = (rng.integers(256, size=size, dtype=np.uint8) for size in (4096, 32))
@@ -44,3 +45,20 @@ def test_ranks_are_those_of_a_binary_search(seed):
     ranks = np.empty(len(values), np.int32)
     rank_values(values, np.append(edges, np.inf), np.empty(2 + 10 * seed, np.int32), ranks)
     assert (ranks == np.where(np.isnan(values), 0, 1 + edges.searchsorted(values))).all()
+
+
+def moved(entries, bound):
+    masks, target = np.empty(len(entries) // 8, np.int64), np.empty_like(entries)
+    for eight in range(len(masks)):
+        masks[eight] = masks_of(entries, 8 * eight, bound)
+        move_entries(entries, 8 * eight, ~masks[eight] & 255, eight, bound, ORDERS, target, 8 * eight)
+    return masks, target
+
+
+@pytest.mark.parametrize("avx2", [True, False])
+def test_entries_of_a_list(avx2, monkeypatch):
+    if not avx2:
+        monkeypatch.setattr(vectors, "_AVX2", "no such feature")
+    entries = np.random.default_rng(0).integers(2**32, size=8000, dtype=np.uint32)
+    for ours, plain in zip(numba.njit(moved)(entries, 2**31 + 6), moved(entries, 2**31 + 6), strict=True):
+        assert (ours == plain).all()

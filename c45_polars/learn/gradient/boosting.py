@@ -25,6 +25,7 @@ MOST_LEAVES_IN_ALL = 5_000_000
 _TINY, _SMALL = 1000, 10_000  # cases' worth of evidence, between which the rate is lowest
 _RATES, _LEAVES, _LEAST_CASES = (0.05, 0.15), (5, 48), (5, 50)  # the least and most that are chosen
 _RIDGE, _COLUMN_SHARE, _ROW_SHARE = 5.0, 0.4, 0.75
+_LARGE_COLUMN_SHARE = 0.65  # with plenty of evidence, a wider choice saves rounds and adds little noise
 _MOST_ROUNDS = 3000  # unless more are asked for
 _PLENTY = 50_000  # cases' worth of evidence, from which one held-out part will do
 _HELD_SHARE, _MOST_HELD = 0.1, 30_000  # that part, of the evidence
@@ -93,7 +94,7 @@ def growth_for(spec: BoostingSpec, problem: Problem) -> Growth:
         rate=_or(spec.learning_rate, round(float(np.clip(rate, *_RATES)), 3)),
         leaves=int(_or(spec.max_leaves, np.clip(math.sqrt(evidence) / 8, *_LEAVES))),
         ridge=_or(spec.l2, _RIDGE),
-        column_share=_or(spec.max_features, _COLUMN_SHARE),
+        column_share=_or(spec.max_features, _COLUMN_SHARE if evidence < _PLENTY else _LARGE_COLUMN_SHARE),
         row_share=_or(spec.subsample, 1.0 if is_counts else _ROW_SHARE),
         least_cases=_or(spec.min_cases, 1 if is_counts else float(least)),
         depth=spec.max_depth,

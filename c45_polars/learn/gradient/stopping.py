@@ -11,7 +11,7 @@ from c45_polars.learn.gradient.losses import Loss
 from c45_polars.learn.workers import Workers
 
 _PATIENCE = 2.0  # rounds times the rate, without an improvement; or
-_PATIENT_SHARE = 0.05  # this share of the rounds so far
+_PATIENT_SHARE = 0.1  # this share of the rounds so far
 _LOOKS = 5  # at the loss, within that patience
 _LEAST_IMPROVEMENT = 2e-5  # of the loss at the start
 

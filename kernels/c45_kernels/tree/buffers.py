@@ -83,7 +83,7 @@ class Scratch(NamedTuple):
     """What one thread needs to score attributes and divide lists."""
 
     table: Array  # float64 [cells]: a panel's count tables; all zero between uses
-    occupied: Array  # uint64 [cells / 64]: a bit for each cell in use
+    occupied: Array  # uint64 [cells / 64 + 64]: a bit for each cell in use
     entries: Array  # uint32 [cells]: a count table as a list, whose cases are its cells
     classes: Array  # uint16 [cells]
     weights: Array  # float64 [cells]

@@ -1,9 +1,10 @@
 """Class weights of a node, and count tables for attributes with few values."""
 
 from c45_kernels.compiler import inner
-from c45_kernels.instructions import lowest_bit, prefetch
+from c45_kernels.instructions import lowest_bit, prefetch, without_lowest_bit
 from c45_kernels.layout import Array, int64, uint32, uint64
 from c45_kernels.tree.buffers import Scratch, Tally
+from c45_kernels.vectors import WORD, equal_rows
 
 _AHEAD = 12  # cases; time enough to fetch a row from memory
 _TOUCH_COST = 4  # noting a cell as it is touched costs about as much as looking through this many
@@ -135,22 +136,26 @@ def list_table(low: int, high: int, class_bits: int, local: Array, scratch: Scra
     table, occupied = scratch.table, scratch.occupied
     count = uint64(0)
     previous = low >> class_bits
-    for word in range(uint32(low >> 6), uint32((high + 63) >> 6)):
-        bits = occupied[word]
-        if not bits:
-            continue
-        if word == high >> 6:  # the rest of this word is the next table's
-            bits &= (uint64(1) << uint64(high & 63)) - uint64(1)
-        occupied[word] ^= bits
-        while bits:
-            cell = uint32(word * 64 + lowest_bit(bits))
-            bits &= bits - uint64(1)
-            value = cell >> class_bits
-            scratch.entries[count] = (count << 1) | uint64(value != previous)
-            scratch.classes[count] = local[uint32(cell - (value << class_bits))]
-            scratch.weights[count] = table[cell]
-            scratch.cells[count] = cell
-            table[cell] = 0.0
-            previous = value
-            count += uint64(1)
+    words = (high + 63) >> 6
+    for first in range(low >> 6, words, WORD):  # a small node leaves most words empty, so skip 64 at a time
+        used = ~equal_rows(occupied, first, int64(0))
+        if words - first < WORD:
+            used &= (uint64(1) << uint64(words - first)) - uint64(1)
+        while used:
+            word = uint32(first + lowest_bit(used))
+            used, bits = without_lowest_bit(used), occupied[word]
+            if word == high >> 6:  # the rest of this word is the next table's
+                bits &= (uint64(1) << uint64(high & 63)) - uint64(1)
+            occupied[word] ^= bits
+            while bits:
+                cell = uint32(word * 64 + lowest_bit(bits))
+                bits = without_lowest_bit(bits)
+                value = cell >> class_bits
+                scratch.entries[count] = (count << 1) | uint64(value != previous)
+                scratch.classes[count] = local[uint32(cell - (value << class_bits))]
+                scratch.weights[count] = table[cell]
+                scratch.cells[count] = cell
+                table[cell] = 0.0
+                previous = value
+                count += uint64(1)
     return int64(count)

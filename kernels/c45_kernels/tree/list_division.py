@@ -1,9 +1,12 @@
 """Handing a node's sorted lists down to its children, so that nothing is sorted twice."""
 
 from c45_kernels.compiler import inlined, inner
+from c45_kernels.instructions import bit_count
 from c45_kernels.layout import NONE, Array, int64, uint32, uint64
 from c45_kernels.tree.buffers import Division, Scratch
+from c45_kernels.tree.list_vectors import LANES, ORDERS, masks_of, move_entries
 
+_ALL = 2**LANES - 1
 _NEXT, _LAST_VALUE = 0, 1  # a branch's cursor: where its next entry goes, and the value of its last
 
 
@@ -11,13 +14,23 @@ _NEXT, _LAST_VALUE = 0, 1  # a branch's cursor: where its next entry goes, and t
 def _divide_in_two(entries: Array, left_count: int, spare: Array) -> None:
     """Rearrange a list whose cases are numbered by place into the lists of two children, side by side.
 
-    Each entry is written to both and only one moves on, which spares the processor a branch that it
-    could not predict.
+    Eight entries go at a time. A `first` mark that the other side takes must pass to this side's next entry.
+    An addition does that, as its carry runs through the other side's bits.
     """
     first_right = 2 * left_count
     left = right = int64(0)
     new_left = new_right = int64(0)  # 1 if the value has changed since the last entry went there
-    for i in range(len(entries)):
+    eights = len(entries) - len(entries) % LANES
+    for start in range(0, eights, LANES):
+        masks = masks_of(entries, start, first_right)
+        lefts, rights, marks = masks & _ALL, ~masks & _ALL, masks >> LANES
+        to_left, to_right = rights + (marks & rights) + new_left, lefts + (marks & lefts) + new_right
+        move_entries(entries, start, rights, to_right | marks, first_right, ORDERS, spare, right)
+        move_entries(entries, start, lefts, to_left | marks, int64(0), ORDERS, entries, left)
+        new_left, new_right = to_left >> LANES, to_right >> LANES
+        left += bit_count(uint64(lefts))
+        right += bit_count(uint64(rights))
+    for i in range(eights, len(entries)):  # each is written to both, which spares the processor a guess
         entry = int64(entries[i])
         goes_left = int64(entry < first_right)
         entries[uint64(left)] = entry | new_left
