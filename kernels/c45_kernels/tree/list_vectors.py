@@ -49,7 +49,7 @@ def _masks_of(context: Any, builder: Any, signature: Any, arguments: Any) -> Any
 def move_entries(
     entries: Array, start: int, chosen: int, marks: int, less: int, orders: Array, target: Array, to: int
 ) -> None:
-    """Write the `chosen` entries at `to`, less an even number and with these `marks`. Others fill the eight."""
+    """Write the `chosen` entries at `to`, less an even number and with these `marks`; then the others."""
     own = (entries[start : start + LANES].astype(np.int64) & ~1 | (marks >> _PLACES) & 1) - less
     target[to : to + LANES] = own[orders[LANES * chosen : LANES * (chosen + 1)]].astype(np.uint32)
 
