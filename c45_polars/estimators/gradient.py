@@ -13,7 +13,7 @@ from c45_polars.parameters.choices import Unseen
 
 
 class Boosting(Estimator):
-    """What the classifier and the regressor have in common."""
+    """What gradient boosting adds to an estimator, whatever it predicts."""
 
     _size_meaning = "The number of leaves, summed over the trees."
     _meanings: ClassVar = {

@@ -102,7 +102,7 @@ def sum_text(model: Model) -> str:
         base = signed(combination.base[0])
         return f"The log odds of {event} are {base}, plus the value of a case's leaf in each tree"
     bases = ", ".join(
-        f"{value_text(classes.labels[c])} {signed(combination.base[c])}"
+        f"{value_text(classes.labels[c])}: {signed(combination.base[c])}"
         for c in classes.sorted_order[:_MOST_BASES]
     )
     if len(classes) > _MOST_BASES:

@@ -31,7 +31,7 @@ class Column:
 class Guide:
     """What binning may know of the targets."""
 
-    labels: Array  # uint8: the class, or the part of the targets' range
+    labels: Array  # uint8: the class; rare ones share a number
     label_count: int
     weights: Array  # float32, in cases
     pooled_by: dict[int, Array]  # for some outputs, the cases' targets

@@ -49,36 +49,24 @@ def _scratch() -> Scratch:
     )
 
 
-def _tally_scales(cases: Cases, loss: Loss) -> tuple[float, float]:
-    """Powers of two, under which the nodes' weights and totals are summed as whole numbers."""
-    weights, is_number = cases.weights, loss.code not in (layout.LOGISTIC, layout.SOFTMAX)
-    if not is_number and ((weights == 1) | (weights == 0)).all():
-        return 1.0, 1.0
-    weight = float(weights.sum(dtype=np.float64))
-    total = float(np.abs(weights * cases.targets).sum(dtype=np.float64)) if is_number else weight
-    return 2.0 ** (_TALLY_BITS - math.frexp(weight)[1]), 2.0 ** (_TALLY_BITS - math.frexp(total)[1])
+def _weight_scale(weights: Array) -> float:
+    """A power of two, under which the nodes' weights are summed as whole numbers."""
+    if ((weights == 1) | (weights == 0)).all():
+        return 1.0
+    return 2.0 ** (_TALLY_BITS - math.frexp(weights.sum(dtype=np.float64))[1])
 
 
 def _settings(cases: Cases, loss: Loss, growth: Growth, seed: int, held: int, recording: bool) -> Array:
     settings = np.zeros(1, layout.SETTINGS)
     own = settings[0]
-    own.loss, own.parameter, own.longest, own.seed, own.held = (
-        loss.code,
-        loss.parameter,
-        loss.longest,
-        seed,
-        held,
-    )
-    own.rate, own.ridge, own.prior, own.least_cases = (
-        growth.rate,
-        growth.ridge,
-        growth.prior,
-        growth.least_cases,
-    )
+    own.loss, own.longest = loss.code, loss.longest
+    own.seed, own.held = seed, held
+    own.rate, own.ridge, own.prior = growth.rate, growth.ridge, growth.prior
+    own.least_cases, own.share = growth.least_cases, growth.row_share
     own.most_depth = growth.leaves if growth.depth is None else min(growth.leaves, growth.depth)
-    own.drawn, own.share = math.ceil(round(growth.column_share * len(cases.columns), 6)), growth.row_share
+    own.drawn = math.ceil(round(growth.column_share * len(cases.columns), 6))
     if recording:
-        own.weight_scale, own.total_scale = _tally_scales(cases, loss)
+        own.weight_scale = _weight_scale(cases.weights)
     return settings
 
 

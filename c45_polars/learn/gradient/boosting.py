@@ -23,7 +23,7 @@ MOST_LEAVES = 4096  # in a tree
 MOST_LEAVES_IN_ALL = 5_000_000
 
 _TINY, _SMALL = 1000, 10_000  # cases' worth of evidence, between which the rate is lowest
-_RATES, _LEAVES, _LEAST_CASES = (0.05, 0.2), (5, 48), (5, 50)  # the least and most that are chosen
+_RATES, _LEAVES, _LEAST_CASES = (0.05, 0.15), (5, 48), (5, 50)  # the least and most that are chosen
 _RIDGE, _COLUMN_SHARE, _ROW_SHARE = 5.0, 0.4, 0.75
 _LARGE_COLUMN_SHARE = 0.65  # with plenty of evidence, a wider choice saves rounds and adds little noise
 _MOST_ROUNDS = 3000  # unless more are asked for

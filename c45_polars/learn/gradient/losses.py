@@ -18,7 +18,6 @@ class Loss(ABC):
 
     code: int  # the kernels' name for it
     outputs: int = 1
-    parameter: float = 0.0  # the quantile, or Tweedie's power
     longest: float = 2.0  # the most that a leaf may add; further off, the curvature cannot be trusted
 
     @abstractmethod
@@ -29,9 +28,9 @@ class Loss(ABC):
     def of(self, scores: Array, targets: Array) -> Array:
         """Each row's loss."""
 
+    @abstractmethod
     def correction(self, scores: Array, targets: Array, weights: Array) -> Array:
         """float64 [outputs]: what to add to the base, going by these scores of held-out cases."""
-        return np.zeros(self.outputs)
 
 
 class Logistic(Loss):

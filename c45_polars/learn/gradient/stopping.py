@@ -13,7 +13,8 @@ from c45_polars.learn.workers import Workers
 _PATIENCE = 2.0  # rounds times the rate, without an improvement; or
 _PATIENT_SHARE = 0.1  # this share of the rounds so far
 _LOOKS = 5  # at the loss, within that patience
-_LEAST_IMPROVEMENT = 2e-5  # of the loss at the start
+# Shares of the loss at the start. One held-out part tells less than folds do, and its rounds are long.
+_LEAST_IMPROVEMENT, _LEAST_ON_ONE_PART = 2e-5, 3e-4
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ def best_rounds(
     rounds = 0
     losses, scores = zip(*map(judged, range(len(trials))), strict=True)
     best, lowest = Verdict(0, list(scores)), sum(losses) if may_be_none else np.inf
-    margin = _LEAST_IMPROVEMENT * abs(sum(losses))
+    margin = (_LEAST_IMPROVEMENT if len(trials) > 1 else _LEAST_ON_ONE_PART) * abs(sum(losses))
     while rounds < most and rounds - best.rounds < max(patience, _PATIENT_SHARE * rounds):
         rounds = min(most, rounds + max(1, min(rounds, patience // _LOOKS)))
         losses, scores = zip(*team.map(judged, range(len(trials))), strict=True)

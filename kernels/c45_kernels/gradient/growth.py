@@ -4,7 +4,7 @@ import numpy as np
 
 from c45_kernels.compiler import exact, inner, kernel
 from c45_kernels.draws import child_seed, deal, put_back
-from c45_kernels.gradient.layout import HALF, QUANTILE, SQUARED, Cases, Grown, Scratch, Shared
+from c45_kernels.gradient.layout import HALF, Cases, Grown, Scratch, Shared
 from c45_kernels.gradient.losses import LARGEST
 from c45_kernels.gradient.search import hessian_of, keep_better, step_of
 from c45_kernels.gradient.steps import ADD, COUNT, DIVIDE, PACK, SEARCH, ridge_of, share, take_parts
@@ -14,7 +14,6 @@ from c45_kernels.vectors import SET_BYTES
 _LEAST_SIZE = LARGEST // 8  # of all the gradients or hessians together; below it, bits go unused
 _MOST_SCALE = 2.0**80  # where there is nothing left to learn, no scale would be enough
 _NOISE = 16  # a gain in units of one case's rounding, which chance could give
-_VARIANCE = np.pi / 2  # of a normal distribution, over the square of its mean deviation
 _SEED_BITS = 31
 
 
@@ -37,8 +36,6 @@ def _pack_gradients(cases: Cases, shared: Shared, grown: Grown, scratch: Scratch
         scales[0], scales[1] = _rescaled(scales[0], gradients), _rescaled(scales[1], hessians)
         if step.gradient_scale == scales[0] and step.hessian_scale == scales[1]:
             step.chance_gain = scales[0] * scales[0] / scales[1]
-            if shared.settings[0].loss in (SQUARED, QUANTILE):  # whose dispersion falls as the fit improves
-                step.chance_gain = _VARIANCE * gradients * gradients / (1.0 + rows) / (1.0 + hessians)
             return rows
 
 
@@ -172,7 +169,7 @@ def _record_cases(settings: Record, tallies: Array, nodes: Array) -> None:
             weight, total, own[0], own[1] = weight + own[0], total + own[1], 0, 0
         if settings.weight_scale == 1:
             weight, total = weight & (2**HALF - 1), weight >> HALF
-        node.weight, node.total = weight / settings.weight_scale, total / settings.total_scale
+        node.weight, node.total = weight / settings.weight_scale, total / settings.weight_scale
 
 
 @kernel

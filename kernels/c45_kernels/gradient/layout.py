@@ -11,7 +11,7 @@ GROUP = 4  # a panel is a multiple of this wide
 WIDEST = 24  # bundles in a panel
 STRIP = 1024  # rows whose scratch stays in the nearest cache
 
-LOGISTIC, SOFTMAX, SQUARED, QUANTILE, TWEEDIE = range(5)
+LOGISTIC, SOFTMAX = 0, 1
 
 COLUMN = record(
     bins="i8",  # besides unknown
@@ -26,7 +26,6 @@ COLUMN = record(
 
 SETTINGS = record(
     loss="i8",
-    parameter="f8",  # the quantile, or Tweedie's power
     rate="f8",
     longest="f8",  # the most that a leaf may add
     ridge="f8",
@@ -38,7 +37,6 @@ SETTINGS = record(
     held="i8",  # the fold that no tree learns from, or NONE
     seed="i8",
     weight_scale="f8",  # makes whole numbers of the weights that nodes record; 0 to record none
-    total_scale="f8",  # and of the targets times the weights
 )
 
 # A node, and the best test that it has to offer. The first child takes the bins from 1 to `cut`, or those
@@ -59,7 +57,7 @@ NODE = record(
     gain="f8",  # 0 if it has no test to offer
     value="f8",
     weight="f8",  # of all the training cases that reach it
-    total="f8",  # of their targets, or of those in the tree's class
+    total="f8",  # of those in the tree's class
 )
 
 OFFER = record(column="i8", unknown_first="?", cut="i8", first_sums="i8", gain="f8")
@@ -95,7 +93,7 @@ class Cases(NamedTuple):
     bundle_starts: Array  # int64 [bundles + 1]
     by_column: Array  # uint8 [columns, padded rows]: for dividing
     columns: Array  # COLUMN
-    targets: Array  # float32 [rows]: a number, or a class
+    targets: Array  # float32 [rows]: the class
     weights: Array  # float32 [rows]
     folds: Array  # uint8 [rows]
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from c45_kernels.compiler import exact, exact_inlined, inner
-from c45_kernels.gradient.layout import FIRST, HALF, LOGISTIC, QUANTILE, SECOND, SOFTMAX, SQUARED
+from c45_kernels.gradient.layout import FIRST, HALF, SECOND, SOFTMAX
 from c45_kernels.instructions import scrambled
 from c45_kernels.layout import Array, Record, float32, int32, int64, uint32
 
@@ -65,25 +65,11 @@ def softmax_derivatives(
 
 
 @exact
-def derivatives(settings: Record, scores: Array, targets: Array, g: Array, h: Array) -> None:
-    """Of a loss with one output."""
-    parameter = float32(settings.parameter)
-    if settings.loss == LOGISTIC:
-        for row in range(len(scores)):
-            against = _exp(-scores[row])
-            chance = _ONE / (_ONE + against)
-            g[row], h[row] = chance - targets[row], chance * chance * against
-    elif settings.loss == SQUARED:
-        for row in range(len(scores)):
-            g[row], h[row] = scores[row] - targets[row], _ONE
-    elif settings.loss == QUANTILE:
-        for row in range(len(scores)):
-            g[row], h[row] = (_ONE if targets[row] < scores[row] else _ZERO) - parameter, _ONE
-    else:
-        rising, falling = _ONE + _ONE - parameter, parameter - _ONE
-        for row in range(len(scores)):
-            expected, actual = _exp(rising * scores[row]), targets[row] * _exp(-falling * scores[row])
-            g[row], h[row] = expected - actual, rising * expected + falling * actual
+def logistic_derivatives(scores: Array, labels: Array, g: Array, h: Array) -> None:
+    for row in range(len(scores)):
+        against = _exp(-scores[row])
+        chance = _ONE / (_ONE + against)
+        g[row], h[row] = chance - labels[row], chance * chance * against
 
 
 @exact_inlined
@@ -142,16 +128,14 @@ def tally(
     settings: Record, output: int, leaves: Array, targets: Array, weights: Array, sums: Array, tallies: Array
 ) -> None:
     """Add the rows' weights and totals to their leaves' `tallies`. `sums` is scratch for both."""
-    weight_scale, total_scale, label = settings.weight_scale, settings.total_scale, float32(output)
-    if weight_scale == 1:  # classes without weights, whose counts can be packed
-        label = label if settings.loss == SOFTMAX else _ONE
+    scale, label = settings.weight_scale, float32(output if settings.loss == SOFTMAX else 1)
+    if scale == 1:  # there are no weights, so the two counts can be packed
         for row in range(len(leaves)):
             sums[row] = (int64(targets[row] == label) << HALF) + int64(weights[row] > _ZERO)
         for row in range(len(leaves)):
             tallies[leaves[row], 0] += sums[row]
         return
     for row in range(len(leaves)):
-        target = float32(targets[row] == label) if settings.loss == SOFTMAX else targets[row]
-        weight = np.float64(weights[row])
-        tallies[leaves[row], 0] += int64(np.ceil(weight * weight_scale))
-        tallies[leaves[row], 1] += int64(np.ceil(weight * total_scale * target))
+        weight = int64(np.ceil(np.float64(weights[row]) * scale))
+        tallies[leaves[row], 0] += weight
+        tallies[leaves[row], 1] += weight * int64(targets[row] == label)

@@ -18,7 +18,7 @@ from c45_kernels.gradient.layout import (
 )
 from c45_kernels.gradient.losses import (
     add_values,
-    derivatives,
+    logistic_derivatives,
     pack,
     round_to_whole,
     softmax_derivatives,
@@ -64,7 +64,7 @@ def _pack(cases: Cases, shared: Shared, scratch: Scratch, worker: int, first: in
                 write_norms(shared.scores, start, highest, inverse)
             softmax_derivatives(scores, highest, inverse, targets, step.output, len(shared.scores), g, h)
         else:
-            derivatives(settings, scores, targets, g, h)
+            logistic_derivatives(scores, targets, g, h)
         round_to_whole(
             settings, step, start, cases.weights[start:stop], cases.folds[start:], g, h, scratch.whole
         )
