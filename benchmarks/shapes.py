@@ -95,7 +95,9 @@ def shapes(seed: int) -> str:
 
 def _serial_share(make: Callable[[], pl.DataFrame]) -> Result:
     """The part of a fit's processor time that only the calling thread can spend."""
+    from c45_kernels.tree.growth import DONE, HAND_DOWN, SCORE, SPLIT, TALLY
     from c45_polars import C45Classifier
+    from c45_polars.learn.tree.growing import Grower
     from c45_polars.team import Team
 
     frame, caller = make(), threading.current_thread()
@@ -115,7 +117,17 @@ def _serial_share(make: Callable[[], pl.DataFrame]) -> Result:
         depth -= own
         shared += (time.thread_time() - start) * (own and not depth)
 
-    with patch.object(Team, "work", clocked):
+    def step_by_step(grower: Grower, *_: Any) -> None:
+        """One large node on this thread, so that no waiting is counted, and its shared steps can be timed."""
+        nonlocal shared
+        if grower.take(TALLY) == DONE:
+            return
+        for step in (SCORE, SPLIT, HAND_DOWN):
+            start = time.thread_time()
+            grower.take(step)
+            shared += (time.thread_time() - start) * (step != SPLIT)
+
+    with patch.object(Team, "work", clocked), patch.object(Grower, "grow_large", step_by_step):
         alone, total = time.thread_time(), time.process_time()
         model.fit(frame, frame.columns[-1])
         return {

@@ -52,12 +52,18 @@ class Jobs(Generic[Result]):
         self.results: list[Any] = []
         self.unfinished = 0
 
-    def add(self, job: Callable[[], Result]) -> None:
+    def add(self, job: Callable[[], Result], *, last: bool = False) -> None:
+        """The newest job is started first, unless it is to come `last`."""
         with self.team.changed:
-            self.team.queue.append((self, len(self.results), job))
+            self.team.queue.insert(0 if last else len(self.team.queue), (self, len(self.results), job))
             self.results.append(None)
             self.unfinished += 1
             self.team.changed.notify_all()
+
+    def withdraw(self) -> None:
+        """Drop those that no thread has started. Do not `wait` after that."""
+        with self.team.changed:
+            self.team.queue[:] = [waiting for waiting in self.team.queue if waiting[0] is not self]
 
     def wait(self, leaving: int = 0) -> list[Result]:
         """Work until at most `leaving` of these jobs are unfinished. Results are in the order added."""

@@ -20,6 +20,7 @@ class Tuning:
 
     panel_cells: int = 2**15  # count tables that are filled together; at most 2^16
     rows_per_value: int = 8  # a number with fewer rows for each distinct value is listed, not counted
+    counts_per_cell: int = 4  # at a node with fewer, keeping its tables costs more than subtraction saves
     shares: int = 64  # a node with more than this fraction of the cases is worked on by all threads
     least_shared: int = 250_000  # cases times attributes
     least_pruned_apart: int = 15_000  # cases
@@ -76,6 +77,7 @@ class PreparedTable(Table):
     lists: SortedLists
     listed: Array  # columns
     panel_cells: int  # that its largest panel takes
+    counted_cells: int  # that all its panels take
     most_branches: int
     tuning: Tuning
 
@@ -119,6 +121,8 @@ def prepare(
     attributes["first_cell"][: len(counted)], panel_cells = _panels(
         table_sizes[counted].tolist(), TUNING.panel_cells
     )
+    table_starts = np.cumsum(table_sizes[counted]) - table_sizes[counted]
+    attributes["panel"][: len(counted)] = table_starts - attributes["first_cell"][: len(counted)]
     cells, strip = np.empty((rows, len(counted)), np.uint16), -(-rows // team.size)
 
     def fill(start: int) -> None:
@@ -131,6 +135,7 @@ def prepare(
         lists=lists or SortedLists(table),
         listed=listed,
         panel_cells=panel_cells,
+        counted_cells=int(table_sizes[counted].sum()),
         most_branches=int(values[~is_cut].max(initial=0)) + 4,  # a cut has four, with both kinds of unknown
         tuning=TUNING,
     )

@@ -16,6 +16,7 @@ from c45_kernels.tree.buffers import (
     Tally,
 )
 from c45_kernels.tree.grouping import GROUP
+from c45_kernels.tree.kept_tables import SLOTS
 from c45_kernels.tree.node_lists import DIGIT_BITS
 from c45_kernels.vectors import WORD
 from c45_polars.learn.prepared import PreparedTable
@@ -43,14 +44,19 @@ def stack_of(cases: Cases, capacity: int, used: int) -> Cases:
     return stack
 
 
-def new_tally(table: PreparedTable, cases: int, grouped: int) -> Tally:
+def new_tally(table: PreparedTable, cases: int, grouped: int, *, keeping: bool) -> Tally:
+    """Only if `keeping` can a node leave its count tables to a child."""
+    summary, counted = np.zeros(1, SUMMARY), table.data.cells.shape[1]
+    summary["least_kept"] = least = table.tuning.counts_per_cell * table.counted_cells // max(counted, 1)
+    slots = SLOTS if keeping and counted and cases >= least else 0
     return Tally(
-        summary=np.zeros(1, SUMMARY),
+        summary=summary,
         classes=np.empty(cases, np.uint16),
         local=np.empty(table.class_count, np.uint16),
         totals=np.empty(table.class_count),
         offers=np.zeros(len(table.codes), OFFER),
         groupings=np.empty((grouped, 2), np.int32),
+        kept=np.empty((slots, table.counted_cells), np.int32),
     )
 
 

@@ -33,6 +33,10 @@ def close(board: Array) -> None:
     board[_CLOSED] = 1
 
 
+def is_closed(board: Array) -> bool:
+    return bool(board[_CLOSED])
+
+
 def _counter(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.gep(
         context.make_array(signature.args[0])(context, builder, arguments[0]).data, [arguments[1]]

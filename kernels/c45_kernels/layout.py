@@ -91,6 +91,7 @@ ATTRIBUTE = record(
     ordered="?",  # it is cut like a number
     averaged="?",  # its gain counts in the average
     first_cell="i4",  # counted attributes: where its count table starts within its panel
+    panel="i8",  # and where that panel starts, if all are laid end to end
     in_table_order="i4",  # of the nth record: which record is the table's nth attribute
     first_grouped="i8",  # where its offer's groups are written
 )

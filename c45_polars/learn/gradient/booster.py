@@ -1,22 +1,19 @@
 """One sum of trees as it grows: the kernels' buffers, and the threads that share them."""
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
-from c45_kernels.board import close, new_board
-from c45_kernels.compiler import KERNELS
-from c45_kernels.first_run import stop_interpreting
+from c45_kernels.board import new_board
 from c45_kernels.gradient import layout
 from c45_kernels.gradient.growth import boost
 from c45_kernels.gradient.layout import STRIDE, STRIP, Cases, Grown, Scratch, Shared
 from c45_kernels.layout import NONE, Array
 from c45_kernels.vectors import SET_BYTES, WORD
 from c45_polars.learn.gradient.losses import Loss
+from c45_polars.learn.meeting import meeting, places_for
 from c45_polars.team import Team
 
 _WORK_IN_A_CALL = 2e8  # about a tenth of a second
@@ -90,7 +87,7 @@ class Booster:
         leaves = np.zeros(cases.by_column.shape[1], np.uint16)
         self.cases, self.scores, self.rounds, self._scratch = cases, scores, 0, _scratch()
         self.shared = Shared(
-            board=new_board(workers if KERNELS else 1),  # with the compiler off, nothing is atomic
+            board=new_board(places_for(workers)),
             settings=_settings(cases, loss, growth, seed, held, recording),
             step=np.zeros(1, layout.STEP),
             scores=scores,
@@ -121,18 +118,13 @@ class Booster:
         )
         self.kept: list[Grown] | None = [] if recording else None
 
-    @contextmanager
-    def helped_by(self, team: Team) -> Iterator[None]:
+    def helped_by(self, team: Team) -> AbstractContextManager[None]:
         """The team's other threads wait in the kernel, and take their part of each step."""
-        helpers, jobs = range(1, len(self.shared.found) if KERNELS else 1), team.jobs()
-        try:
-            for worker in helpers:
-                stop_interpreting()
-                jobs.add(partial(boost, self.cases, self.shared, self._grown, _scratch(), worker, 0, 0))
-            yield
-        finally:
-            close(self.shared.board)
-        jobs.wait()
+
+        def help_as(worker: int) -> None:
+            boost(self.cases, self.shared, self._grown, _scratch(), worker, 0, 0)
+
+        return meeting(team, self.shared.board, places_for(len(self.shared.found)), help_as)
 
     def advance(self, rounds: int, team: Team) -> None:
         outputs, room = len(self.scores), len(self._grown.sizes)

@@ -3,33 +3,31 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from itertools import pairwise
 
 import numpy as np
 
+from c45_kernels.board import new_board
 from c45_kernels.layout import DONE, LEAF, MULTIWAY, NEEDS_ROOM, NODE, NONE, Array
-from c45_kernels.tree.buffers import Cases, Division
+from c45_kernels.tree.buffers import Cases
 from c45_kernels.tree.growth import (
     ALL_STEPS,
     FRAME,
-    LISTS,
     SCORE,
-    SPLIT,
     STATE,
     TALLY,
     Growth,
+    Sharing,
     grow,
     grow_with_groups,
 )
+from c45_kernels.tree.kept_tables import SLOTS
 from c45_kernels.tree.nodes import collapse, graft
+from c45_polars.learn.meeting import meeting, places_for
 from c45_polars.learn.tree.setup import Setup
 from c45_polars.learn.workers import enlarged, new_tally, stack_of
 
-Span = tuple[int, int]  # the first attribute, and the one after the last
-
-_NO_ATTRIBUTES = (0, 0)
 _SPARE_NODES = 256  # that a grower starts with
-_LIST_JOBS_PER_THREAD = 4  # lists differ in their cost, so smaller jobs share them out more evenly
+_LIST_PARTS = 8  # for each thread; lists differ in their cost, so smaller parts share them out more evenly
 _COPIED_TOGETHER = 2**16  # list entries in one NumPy call, which makes a temporary copy of them
 
 
@@ -51,12 +49,16 @@ class _Subtrees:
     groupings: Array
 
 
-def _spans(first: int, last: int, most: int) -> list[Span]:
-    """Up to `most` spans of nearly equal length."""
-    count = min(most, last - first)
-    if count == 0:
-        return []
-    return list(pairwise(first + (last - first) * i // count for i in range(count + 1)))
+def _spans(counted: int, attributes: int, threads: int) -> Array:
+    """For `Sharing`. Each thread gets a span of the counted attributes, and then some of the listed."""
+
+    def even(first: int, last: int, each: int) -> Array:
+        ends = first + (last - first) * np.arange(threads * each + 1) // (threads * each)
+        return np.stack([ends[:-1], ends[1:]], axis=1).reshape(threads, each, 2)
+
+    list_parts = min(_LIST_PARTS, -(-(attributes - counted) // threads))
+    spans = [even(0, counted, 1), *([even(counted, attributes, list_parts)] if list_parts else [])]
+    return np.concatenate(spans, axis=1).reshape(-1, 2)
 
 
 def _copy_of_lists(lists: Array, listed: Array, start: int, end: int, room: int) -> Array:
@@ -87,22 +89,32 @@ class Grower:
         )
         self.state = self.growth.state[0]
         self.state.frames = self.state.nodes = len(frames)
-        self.tally = new_tally(setup.table, int((frames["end"] - frames["start"]).max()), setup.grouped)
-        self.all_attributes = (0, len(setup.data.attributes))
+        most_cases = int((frames["end"] - frames["start"]).max())
+        self.tally = new_tally(setup.table, most_cases, setup.grouped, keeping=not setup.spec.drawn)
+        self._alone = Sharing(new_board(1), np.array([[0, len(setup.data.attributes)]], np.int64))
 
-    def take(self, steps: int, span: Span, division: Division | None = None, budget: int = 0) -> int:
-        """Have the kernel take these steps, with the calling thread's buffers but for a given `division`."""
+    def take(self, steps: int, least: int = 0, budget: int = 0, spans: Array | None = None) -> int:
+        """Have the kernel take these steps. With `spans`, the team's other threads help."""
         setup, workspace = self.setup, self.setup.workspace()
-        kernel = grow if workspace.scratch.grouping is None else grow_with_groups
+        team, kernel = setup.workers.team, grow if workspace.scratch.grouping is None else grow_with_groups
         while True:
-            setup.workers.team.check()
-            status = kernel(
-                setup.data, setup.settings, self.growth, self.cases, self.lists, self.tally,
-                division or workspace.division, workspace.scratch, steps, *span, budget,
+            team.check()
+            call = partial(
+                kernel, setup.data, setup.settings, self.growth, self.cases, self.lists, self.tally,
+                workspace.division,
             )  # fmt: skip
+            if spans is None:
+                status = call(workspace.scratch, self._alone, 0, steps, least, budget)
+            else:  # a new board each time, since making room moves the arrays that the helpers hold
+                sharing = Sharing(new_board(team.size), spans)
+                with meeting(team, sharing.board, team.size, partial(self._help, call, sharing)):
+                    status = call(workspace.scratch, sharing, 0, steps, least, budget)
             if status != NEEDS_ROOM:
                 return status
             self._make_room()
+
+    def _help(self, call: Callable[..., int], sharing: Sharing, worker: int) -> None:
+        call(self.setup.workspace().scratch, sharing, worker, 0, 0, 0)
 
     def _make_room(self) -> None:
         state, growth = self.state, self.growth
@@ -136,21 +148,17 @@ class Grower:
         scored = self.setup.spec.drawn or len(self.setup.data.attributes)
         budget, status = self.setup.table.tuning.step // scored, None
         while status != DONE:
-            status = self.take(ALL_STEPS, self.all_attributes, budget=budget)
+            status = self.take(ALL_STEPS, budget=budget)
             self._report_progress()
         growth = self.growth
         return _Subtrees(roots, growth.nodes[: self.state.nodes], growth.groupings[: self.state.grouped])
 
-    def share_node(self) -> None:
-        """Split the top node, with all threads on its attributes."""
-        team, division = self.setup.workers.team, self.setup.workspace().division
-        counted_count = self.setup.data.cells.shape[1]
-        counted = _spans(0, counted_count, team.size)
-        listed = _spans(counted_count, len(self.setup.data.attributes), _LIST_JOBS_PER_THREAD * team.size)
-        if self.take(TALLY, _NO_ATTRIBUTES) != DONE:
-            team.map(partial(self.take, SCORE, division=division), counted + listed)
-            self.take(SPLIT, _NO_ATTRIBUTES)
-            team.map(partial(self.take, LISTS, division=division), listed)
+    def grow_large(self, least: int, spans: Array | None) -> None:
+        """Split the top node while it has more than `least` cases, until it is time for a pause."""
+        budget = (
+            self.setup.workers.team.size * self.setup.table.tuning.step // len(self.setup.data.attributes)
+        )
+        self.take(ALL_STEPS, least, budget, spans)
         self._report_progress()
 
     def _prices_below(self, node: int) -> Array:
@@ -176,6 +184,7 @@ class Grower:
         own_nodes["parent"], taken["node"] = NONE, np.arange(len(taken))
         taken["start"] -= start
         taken["end"] -= start
+        taken["slot"], taken["inherited"] = 0, False
         cases = stack_of(Cases(self.cases.rows[start:], self.cases.weights[start:]), size + size // 2, size)
         lists = _copy_of_lists(self.lists, self.setup.listed, start, end, len(cases.rows))
         grower = Grower(self.setup, taken, own_nodes, cases, lists, self._prices_below(parent))
@@ -198,10 +207,11 @@ def score_root(setup: Setup, cases: Cases, hidden_cuts: int = 0) -> Grower | Non
     `hidden_cuts` are allowed cuts that the cases do not show, because their values stand for ranges.
     """
     grower = root_grower(setup, cases)
-    if grower.take(TALLY, _NO_ATTRIBUTES) == DONE:
+    grower.growth.frames[0].slot = SLOTS  # no child will follow
+    if grower.take(TALLY) == DONE:
         return None
     grower.tally.summary[0].hidden_cuts = hidden_cuts
-    grower.take(SCORE, grower.all_attributes)
+    grower.take(SCORE)
     return grower
 
 
@@ -213,10 +223,12 @@ def _grow_parts(setup: Setup, cases: Cases, seed: int, root_test: int) -> list[_
         root.kind, root.attribute, root.weight, root.errors = MULTIWAY, root_test, cases.weights.sum(), np.inf
         trunk.growth.frames[0].branch = 1
     most = max(len(cases.rows) // tuning.shares, tuning.least_shared // len(setup.data.attributes), 1)
-    subtrees = team.jobs()
+    subtrees, spans = team.jobs(), None
+    if places_for(team.size) > 1:
+        spans = _spans(setup.data.cells.shape[1], len(setup.data.attributes), team.size)
     while trunk.state.frames and len(cases.rows) > most:
         if trunk.top_size > most:
-            trunk.share_node()
+            trunk.grow_large(most, spans)
         else:
             subtrees.add(trunk.hand_off(most))
             subtrees.wait(leaving=2 * (team.size - 1))  # bounds the memory in waiting copies

@@ -40,7 +40,7 @@ def _working(table: PreparedTable, spec: TreeSpec, workers: Workers) -> _Working
     setup = set_up(table, spec, workers)
     if (grower := score_root(setup, table.all_cases())) is None:
         return None
-    grower.take(SPLIT, grower.all_attributes)
+    grower.take(SPLIT)
     offers, root = grower.tally.offers, grower.growth.nodes[0]
     tests, thresholds = np.zeros(len(offers), NODE), np.full(len(offers), None, object)
     tests["kind"], tests["cut"], tests["above"] = offers["kind"], offers["cut"], offers["above"]

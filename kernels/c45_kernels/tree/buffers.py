@@ -11,6 +11,9 @@ SUMMARY = record(
     weight="f8",
     classes="i8",  # that are present
     unit_weights="?",  # every case weighs 1
+    slot="i8",  # of `Tally.kept`, for its count tables; NONE if they are not worth keeping
+    inherited="?",  # they are there already
+    least_kept="i8",  # cases at a node whose count tables are worth keeping
     skipped_share="f8",  # of the attributes
     seed="u8",
     offers="i8",  # that are in use
@@ -48,6 +51,7 @@ class Tally(NamedTuple):
     totals: Array  # float64 [classes]: weights by that number
     offers: Array  # OFFER [columns]: by column, or in the order in which attributes were drawn
     groupings: Array  # int32 [categories, 2]: (code, outcome) pairs of the offers that have groups
+    kept: Array  # int32 [slots, cells]: see `tree.kept_tables`
 
 
 class KnownCases(NamedTuple):

@@ -75,6 +75,15 @@ def spell_out_classes(tally: Tally, counts: Array) -> None:
 
 
 @inner
+def mark_occupied(table: Array, low: int, high: int, occupied: Array) -> None:
+    for word in range(low >> 6, (high + 63) >> 6):
+        bits = uint64(0)
+        for bit in range(64):
+            bits |= uint64(table[uint64(word * 64 + bit)] > 0) << uint64(bit)
+        occupied[word] = bits
+
+
+@inner
 def count_panel(
     cells: Array, first: int, last: int, low: int, high: int, rows: Array, weights: Array, scratch: Scratch
 ) -> None:
@@ -102,11 +111,7 @@ def count_panel(
             )
         for j in range(fours, uint32(last)):
             table[cells[row, j]] += weight
-    for word in range(low >> 6, (high + 63) >> 6):
-        bits = uint64(0)
-        for bit in range(64):
-            bits |= uint64(table[uint64(word * 64 + bit)] > 0) << uint64(bit)
-        occupied[word] = bits
+    mark_occupied(table, low, high, occupied)
 
 
 @inner

@@ -24,6 +24,7 @@ from c45_kernels.tree.categories import offer_categories
 from c45_kernels.tree.counting import count_panel, count_table, list_table
 from c45_kernels.tree.cuts import best_cut
 from c45_kernels.tree.grouping import offer_groups
+from c45_kernels.tree.kept_tables import keep_panel, restore_panel
 from c45_kernels.tree.node_lists import sort_cases
 
 
@@ -128,7 +129,13 @@ def score_attributes(
                 while end < min(last, counted) and data.attributes[end].first_cell:
                     end += 1
                 high = _table_end(data.attributes[end - 1], class_bits)
-                count_panel(data.cells, index, end, low, high, rows, case_weights, scratch)
+                if summary.inherited:
+                    panel = tally.kept[summary.slot][attribute.panel :]
+                    restore_panel(panel, low, high, scratch.table, scratch.occupied)
+                else:
+                    count_panel(data.cells, index, end, low, high, rows, case_weights, scratch)
+                    if summary.slot != NONE:
+                        keep_panel(scratch.table, low, high, tally.kept[summary.slot][attribute.panel :])
             length = list_table(low, _table_end(attribute, class_bits), class_bits, tally.local, scratch)
             entries, classes, weights = scratch.entries[:length], scratch.classes, scratch.weights
             unit_weights = boolean(False)
