@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterator
 from typing import TypeVar
 
 import numpy as np
+from scipy import sparse
 
 from c45_kernels.layout import Array
 from c45_kernels.model.tree_routing import count_visits
@@ -11,7 +12,7 @@ from c45_polars.learn.prepared import PreparedTable
 from c45_polars.model.model import TreeOrRules
 from c45_polars.model.predictor import adder_for
 from c45_polars.model.visitors import visitor_for
-from c45_polars.model.weights import Amounts, Shares
+from c45_polars.model.weights import Amounts, ClassWeights, Shares
 from c45_polars.team import Team
 
 Result = TypeVar("Result")
@@ -83,6 +84,17 @@ class Visits:
         for block, found in self._blocks:
             count_visits(found, self._labels[block], weights[block], shared, counts)
         return counts
+
+    def passing_weights(self, weights: Array, parent: Array, classes: int) -> ClassWeights:
+        """The cases that pass through each node of a tree, without a table of all its nodes and classes."""
+        cases = np.concatenate([block.start + found["row"] for block, found in self._blocks])
+        visits, nodes = np.concatenate([found for _, found in self._blocks]), len(parent)
+        entries = visits["weight"] * weights[cases], (visits["node"], self._labels[cases])
+        counts = sparse.csr_array(entries, (nodes, classes))
+        above = sparse.csr_array((np.ones(nodes - 1), (parent[1:], np.arange(1, nodes))), (nodes, nodes))
+        while above.nnz:  # it leads 1 level up, then 2, 4 and so on
+            counts, above = counts + above @ counts, above @ above
+        return ClassWeights.from_sparse(counts)
 
     def probabilities(self, outputs: Shares | Amounts) -> Array:
         """[cases, classes], if the nodes give these outputs."""

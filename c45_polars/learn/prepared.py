@@ -24,6 +24,8 @@ class Tuning:
     shares: int = 64  # a node with more than this fraction of the cases is worked on by all threads
     least_shared: int = 250_000  # cases times attributes
     least_pruned_apart: int = 15_000  # cases
+    dense_classes: int = 16  # with more, a large tree's class weights are not kept in a full table
+    dense_counts: int = 2**22  # nodes times classes, from which a tree is that large
     step: int = 5_000_000  # cases times attributes that a kernel sees before it pauses
 
 

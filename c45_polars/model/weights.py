@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -31,6 +31,13 @@ class ClassWeights:
         cells = np.flatnonzero(table)
         rows, classes = np.divmod(cells, table.shape[1])
         return cls(rows, classes, table.take(cells), (table.shape[0], table.shape[1]))
+
+    @classmethod
+    def from_sparse(cls, table: Any) -> Self:
+        """From SciPy's compressed rows."""
+        table = table.sorted_indices()
+        rows = np.repeat(np.arange(table.shape[0]), np.diff(table.indptr))
+        return cls(rows, table.indices.astype(np.int64), table.data, table.shape)
 
     @cached_property
     def starts(self) -> Array:

@@ -71,9 +71,7 @@ class Packed:
         """The finished form, with these values for its cuts."""
         threshold = np.full(len(self.kind), None, object)
         threshold[self.kind == CUT] = thresholds
-        rows = np.repeat(np.arange(len(self.kind)), np.diff(self.counts.indptr))
-        shape = (len(self.kind), len(smoothing))
-        counts = ClassWeights(rows, self.counts.indices.astype(np.int64), self.counts.data, shape)
+        counts = ClassWeights.from_sparse(self.counts)
         outputs = Shares(counts, smoothing)
         return Tree(
             self.kind, self.attribute, threshold, self.parent, self.outcome, self.groups, counts, outputs
@@ -88,7 +86,7 @@ def _blocks(nodes: Array, classes: int) -> Iterator[Array]:
 def pack(draft: Draft) -> Packed:
     """The nodes that the root leads to. The thresholds of `draft` are CUT_KEYS."""
     # Arranging each node's place in the counts spares a copy of them.
-    arranged = replace(draft, counts=np.arange(len(draft.nodes))[:, None]).arranged()
+    arranged = replace(draft, weights=np.arange(len(draft.nodes))[:, None]).arranged()
     blocks = _blocks(arranged.counts[:, 0], draft.counts.shape[1])
     nodes, (grouped, groupings) = arranged.nodes, arranged.used_groupings()
     return Packed(
@@ -203,7 +201,7 @@ def joined(test: Draft, outcomes: Sequence[int | None], subtrees: list[Packed]) 
     It empties `subtrees`, to free them as early as it can.
     """
     counts = np.asarray(sum(subtree.root_counts for subtree in subtrees))
-    whole = _side_by_side(pack(replace(test, counts=counts[None])), outcomes, subtrees)
+    whole = _side_by_side(pack(replace(test, weights=counts[None])), outcomes, subtrees)
     subtrees.clear()
     return _from_root(whole, 0)
 

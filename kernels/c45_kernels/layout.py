@@ -52,7 +52,7 @@ EACH, SUBSETS, ONE_AGAINST_REST = 0, 1, 2
 NO_FAULT, LOW_GAIN, LOW_SPLIT_INFO = 0, 1, 2
 
 # Why a kernel returned.
-DONE, PAUSED, NEEDS_ROOM, NEEDS_NODES = 0, 1, 2, 3
+DONE, PAUSED, NEEDS_ROOM, NEEDS_NODES, CAN_SHARE = 0, 1, 2, 3, 4
 
 
 def record(**fields: str) -> np.dtype[Any]:

@@ -67,7 +67,7 @@ def _equal_rows(context: Any, builder: Any, signature: Any, arguments: Any) -> A
 
 
 def rows_between(bins: Array, start: int, low: int, high: int) -> int:
-    """The rows whose byte is from `low` to `high`, which is no less."""
+    """The rows whose value is from `low` to `high`, which is no less."""
     own = bins[start : start + WORD]
     return _word((low <= own) & (own <= high))
 

@@ -12,7 +12,7 @@ PATHS = {
     "counted": Tuning(rows_per_value=0, panel_cells=2**16),
     "panels": Tuning(rows_per_value=0, panel_cells=100, step=50),
     "subtracted": Tuning(rows_per_value=0, panel_cells=300, counts_per_cell=0, shares=6, least_shared=0),
-    "listed": Tuning(panel_cells=0),
+    "listed": Tuning(panel_cells=0, dense_classes=0, dense_counts=0),
     "shared": Tuning(rows_per_value=3, shares=12, least_shared=0, least_pruned_apart=3, step=50),
 }
 

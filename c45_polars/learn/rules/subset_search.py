@@ -22,7 +22,8 @@ class _Search:
     def __init__(self, bitsets: Bitsets, covers: Covers, bits: Array, label: int, others: Array) -> None:
         totals = np.zeros(1, TOTALS)
         totals[0].cases, totals[0].of_class = bitsets.totals.sum(), bitsets.totals[label]
-        times, met = np.zeros(len(bitsets.rows), np.uint32), np.zeros((2, bitsets.words), np.uint64)
+        times = np.zeros((bitsets.words, len(bits).bit_length()), np.uint64)
+        met = np.zeros((2, bitsets.words), np.uint64)
         met[0] = ~met[0]  # no case meets a rule yet
         self.subset = Subset(
             totals, np.zeros(len(bits), np.bool_), times, met, bits, others, bitsets.kernel_weights

@@ -15,9 +15,14 @@ from c45_polars.model.weights import ClassWeights, Shares
 @dataclass(frozen=True)
 class Draft:
     nodes: Array  # NODE, linked
-    counts: Array
+    weights: Array | ClassWeights  # of each node and class; sparse if a full table would be large
     groupings: Array
     thresholds: Array
+
+    @cached_property
+    def counts(self) -> Array:
+        """float64 [nodes, classes]"""
+        return self.weights.dense() if isinstance(self.weights, ClassWeights) else self.weights
 
     def arranged(self) -> "Draft":
         """Only the nodes that the root leads to, in the order of `Tree`, whatever threads made them."""
@@ -31,7 +36,7 @@ class Draft:
         nodes = nodes.take(found)
         for link in ("parent", "first_child", "sibling"):
             nodes[link] = new[nodes[link]]
-        return replace(self, nodes=nodes, counts=self.counts.take(found, axis=0))
+        return replace(self, nodes=nodes, weights=self.counts.take(found, axis=0))
 
     @property
     def leaves(self) -> int:
@@ -69,7 +74,7 @@ class Draft:
     def coded(self, smoothing: Array | None = None) -> Tree:
         """A tree whose thresholds are codes, which can be applied to the prepared table."""
         return replace(
-            self.tree(np.zeros(self.counts.shape[1]) if smoothing is None else smoothing),
+            self.tree(np.zeros(self.weights.shape[1]) if smoothing is None else smoothing),
             threshold=self.nodes["cut"].astype(object),
         )
 
@@ -93,5 +98,7 @@ class Draft:
         groupings = np.column_stack([np.repeat(grouped, nodes["grouped"][grouped]), used])
         attribute = np.where(kind == LEAF, NONE, nodes["attribute"])
         parent, outcome = nodes["parent"].copy(), nodes["outcome"].copy()
-        counts = ClassWeights.from_dense(self.counts)
+        counts = (
+            self.weights if isinstance(self.weights, ClassWeights) else ClassWeights.from_dense(self.weights)
+        )
         return Tree(kind, attribute, threshold, parent, outcome, groupings, counts, Shares(counts, smoothing))

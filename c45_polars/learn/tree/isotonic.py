@@ -60,7 +60,7 @@ def _without_idle_cut(draft: Draft, rates: Array) -> Draft:
     counts[neighbour[idle]] += counts[leaf[idle]]
     for name in ("cut", "above", "threshold", "first_child"):
         nodes[name][outer] = nodes[name][inner]
-    return replace(draft, nodes=nodes, counts=counts).arranged()
+    return replace(draft, nodes=nodes, weights=counts).arranged()
 
 
 def merged(draft: Draft, rates: Array) -> Draft:

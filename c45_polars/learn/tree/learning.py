@@ -1,5 +1,7 @@
 """Learning one tree: grow, collapse, prune."""
 
+from dataclasses import replace
+
 from c45_kernels.tree.buffers import Cases
 from c45_polars.learn.applying import Visits
 from c45_polars.learn.holdout import held_out
@@ -22,9 +24,14 @@ def learn_tree(table: PreparedTable, spec: TreeSpec, cases: Cases, seed: int, wo
         cases, held = cases.only(~third), cases.only(third)
     grown = grow_nodes(setup, cases, seed)
     thresholds = set_thresholds(setup, grown.nodes)
-    nodes, counts = prune_nodes(setup, grown.nodes, grown.groupings, cases)
+    classes, tuning = table.class_count, table.tuning
+    counted = classes <= tuning.dense_classes or len(grown.nodes) * classes <= tuning.dense_counts
+    nodes, counts = prune_nodes(setup, grown.nodes, grown.groupings, cases, counted=counted)
     draft = Draft(nodes, counts, grown.groupings, thresholds).arranged()
     del grown, nodes, counts
+    if not counted:
+        visits = Visits(table, draft.coded(), cases.rows, workers.team)
+        draft = replace(draft, weights=visits.passing_weights(cases.weights, draft.nodes["parent"], classes))
     return post_prune(
         draft,
         spec,

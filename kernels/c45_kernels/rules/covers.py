@@ -7,11 +7,10 @@ A word has 64 bits, and its index is its *place*. `word &= word - 1` clears its 
 
 from typing import NamedTuple
 
-import numpy as np
-
 from c45_kernels.compiler import inner, kernel
 from c45_kernels.instructions import bit_count, lowest_bit
 from c45_kernels.layout import NONE, Array, uint32, uint64
+from c45_kernels.vectors import rows_between
 
 
 class Covers(NamedTuple):
@@ -30,13 +29,12 @@ def mark_cases(codes: Array, low: int, high: int, allowed: Array, bitset: Array,
     `codes` is padded with NONE to whole words, and `summary` is zeroed.
     """
     for place in range(len(bitset)):
-        word, own = uint64(0), codes[place * 64 : place * 64 + 64]
         if len(allowed):
+            word, own = uint64(0), codes[place * 64 : place * 64 + 64]
             for bit in range(64):
                 word |= uint64(allowed[uint32(own[bit] + 1)]) << uint64(bit)
         else:
-            for bit in range(64):
-                word |= uint64((own[bit] >= np.int32(low)) & (own[bit] <= np.int32(high))) << uint64(bit)
+            word = rows_between(codes, place * 64, low, high)
         bitset[place] = word
         summary[place >> 6] |= uint64(word != 0) << uint64(place & 63)
 

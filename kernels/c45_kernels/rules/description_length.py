@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from c45_kernels.compiler import inner, kernel
-from c45_kernels.instructions import bit_count, lowest_bit
+from c45_kernels.instructions import bit_count
 from c45_kernels.layout import TIE, Array, Record, int64, record, uint64
 from c45_kernels.rules.covers import Covers, weigh
 
@@ -21,7 +21,7 @@ class Subset(NamedTuple):
 
     totals: Array  # TOTALS [1]
     chosen: Array  # bool [rules]
-    times: Array  # uint32 [cases]: how many chosen rules each case meets
+    times: Array  # uint64 [words, digits]: the binary digits of how many chosen rules each case meets
     met: Array  # uint64 [2, words]: the cases that meet no chosen rule, and those that meet just one
     bits: Array  # float64 [rules]: the cost of stating each
     others: Array  # uint64 [words]: the cases of other classes
@@ -76,16 +76,15 @@ def _change_in_cover(covers: Covers, subset: Subset, rule: int) -> tuple[float, 
 def _recount(covers: Covers, rule: int, sign: int, times: Array, met: Array) -> None:
     """Add `sign` to `times` for the cases that `rule` covers, and bring `met` up to date."""
     for i in range(uint64(covers.starts[rule]), uint64(covers.ends[rule])):
-        place, word = covers.places[i], covers.words[i]
-        none, just_one = met[_NONE, place] & ~word, met[_JUST_ONE, place] & ~word
-        while word:
-            bit = uint64(lowest_bit(word))
-            word &= word - uint64(1)
-            case = uint64(place * 64) + bit
-            times[case] += sign
-            none |= uint64(times[case] == 0) << bit
-            just_one |= uint64(times[case] == 1) << bit
-        met[_NONE, place], met[_JUST_ONE, place] = none, just_one
+        place, carry, several = covers.places[i], covers.words[i], uint64(0)
+        borrowing = ~uint64(0) if sign < 0 else uint64(0)  # from a 0, as adding carries from a 1
+        for digit in range(times.shape[1]):
+            before = times[place, digit]
+            times[place, digit] = before ^ carry
+            several |= before ^ carry if digit else uint64(0)
+            carry &= before ^ borrowing
+        odd = times[place, 0]
+        met[_NONE, place], met[_JUST_ONE, place] = ~(odd | several), odd & ~several
 
 
 @kernel

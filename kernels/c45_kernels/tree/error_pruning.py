@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from c45_kernels.compiler import inner, kernel, rule
 from c45_kernels.layout import (
+    CAN_SHARE,
     DONE,
     LEAF,
     NEEDS_NODES,
@@ -19,6 +20,7 @@ from c45_kernels.layout import (
 )
 from c45_kernels.tree.branches import copy_cases, count_branch, count_spread, divide, weight_and_errors
 from c45_kernels.tree.buffers import Cases, Division
+from c45_kernels.tree.counting import add_classes
 from c45_kernels.tree.error_estimates import extra_errors
 
 _LENIENCE = 0.1  # the simpler tree wins unless it is estimated to make this many more errors
@@ -40,9 +42,25 @@ FRAME = record(
     largest_start="i8",
     largest_end="i8",
 )
-ENTER, REENTER, DECIDE = 0, 1, 2  # REENTER: the node has been pruned before, with some of these cases
+# REENTER: the node has been pruned before, with some of these cases.
+# A *trial* asks how a node's largest child would do with all the node's cases. It takes TRY steps.
+ENTER, REENTER, DECIDE, TRY, JUDGE = 0, 1, 2, 3, 4
 
-STATE = record(frames="i8", next_node="i8", last_node="i8", needed="i8", settled="f8")
+STATE = record(
+    frames="i8",
+    next_node="i8",
+    last_node="i8",
+    needed="i8",
+    settled="f8",
+    least_shared="i8",  # cases of a node whose children may go to other threads
+    first_child="i8",  # after CAN_SHARE: the lowest of those children's frames
+    # The trial under way.
+    as_leaf="f8",  # the node's estimated errors as a leaf,
+    as_tree="f8",  # as it is,
+    as_branch="f8",  # and as its largest child, so far
+    adding="?",  # only the cases that the child does not have yet are sent down
+)
+_SHARED_PART = 16  # other threads must get this fraction of `least_shared`, to pay for the handing over
 
 
 class Pruning(NamedTuple):
@@ -51,7 +69,7 @@ class Pruning(NamedTuple):
     state: Array  # STATE [1]; nodes `next_node` to `last_node` are this thread's to use for new leaves
     frames: Array  # FRAME
     nodes: Array  # NODE
-    counts: Array  # float64 [nodes, classes]
+    counts: Array  # float64 [nodes, classes]; empty if that would take too much memory
     groupings: Array  # int32 [., 2]
 
 
@@ -124,42 +142,62 @@ def _wait(
 
 
 @inner
-def _estimate_raised(
-    data: Data, settings: Record, work: Pruning, cases: Cases, division: Division, as_tree: float
-) -> float:
-    """The errors of the top node's largest child if it had all the node's cases; or NONE if room is short.
+def _status_after(state: Record, frames: Array, first_child: int) -> int:
+    """CAN_SHARE if the children that were just put on the stack are worth sharing out; else PAUSED."""
+    cases = largest = 0
+    for index in range(first_child, state.frames):
+        child = frames[index]
+        size = child.end - child.start + child.spread_end - child.spread
+        cases, largest = cases + size, max(largest, size)
+    state.first_child = first_child
+    worth_it = cases > state.least_shared and (cases - largest) * _SHARED_PART > state.least_shared
+    return CAN_SHARE if worth_it else PAUSED
 
-    Stops once it has lost to `as_tree`. Where the child spreads no cases, its leaves' counts still hold,
-    and only the cases that it does not have yet are sent down. They can only raise its estimate.
+
+@inner
+def _start_trial(settings: Record, work: Pruning, cases: Cases) -> bool:
+    """Put the top node's largest child on the stack, with the node's cases. False if room is short.
+
+    Where the child spreads no cases, its leaves' counts still hold, and it needs only the others' cases.
     """
-    nodes, branches, bottom = work.nodes, division.branches, work.state[0].frames
-    parent, frame = work.frames[bottom - 1], work.frames[bottom]
-    adding = not nodes[parent.largest].partial and settings.confidence >= _LEAST_STEADY_CONFIDENCE
-    frame.node, frame.start, frame.end, frame.top = parent.largest, parent.start, parent.end, parent.top
-    frame.spread = frame.spread_end = 0
-    if adding:
-        work.state[0].needed = (
-            parent.top + parent.end - parent.start - (parent.largest_end - parent.largest_start)
-        )
-        if work.state[0].needed > len(cases.rows):
-            return NONE
-        rows, weights = cases.rows, cases.weights
+    state, rows, weights = work.state[0], cases.rows, cases.weights
+    parent, frame = work.frames[state.frames - 1], work.frames[state.frames]
+    largest = work.nodes[parent.largest]
+    steady = settings.confidence >= _LEAST_STEADY_CONFIDENCE
+    state.adding = steady and not largest.partial and len(work.counts) > 0
+    frame.node, frame.step, frame.spread, frame.spread_end = parent.largest, TRY, 0, 0
+    frame.start, frame.end, frame.top = parent.start, parent.end, parent.top
+    if state.adding:
+        state.needed = parent.top + parent.end - parent.start - (parent.largest_end - parent.largest_start)
+        if state.needed > len(rows):
+            return False
         top = copy_cases(rows, weights, parent.start, parent.largest_start, 1.0, cases, parent.top)
         top = copy_cases(rows, weights, parent.largest_end, parent.spread, 1.0, cases, top)
         top = copy_cases(rows, weights, parent.spread, parent.end, 1 - parent.share, cases, top)
         frame.start, frame.end, frame.top = parent.top, top, top
+    state.as_branch = largest.errors if state.adding else 0.0
+    state.frames += 1
+    return True
 
-    total, waiting = nodes[parent.largest].errors if adding else 0.0, bottom + 1
-    while waiting > bottom and beats(total, as_tree):
-        waiting -= 1
-        frame = work.frames[waiting]
+
+@inner
+def _try(data: Data, settings: Record, work: Pruning, cases: Cases, division: Division, floor: int) -> int:
+    """Take the TRY steps on top of the stack. More cases only raise `as_branch`, so a lost trial stops."""
+    state, nodes, branches = work.state[0], work.nodes, division.branches
+    while state.frames > floor and work.frames[state.frames - 1].step == TRY:
+        place = state.frames - 1
+        if not beats(state.as_branch, state.as_tree):
+            state.frames = place
+            continue
+        frame = work.frames[place]
         count = _divide(data, settings, work, cases, division, frame)
-        if count == NONE or waiting + count > len(work.frames):
-            return NONE
+        if count == NONE or place + count > len(work.frames):
+            return NEEDS_ROOM
+        state.frames = place
         start, top, spread = frame.start, frame.top, branches[0]
-        known_weight = 0.0
+        known_weight = added = 0.0
         for b in range(1, count):
-            if adding and branches[b].child != NONE:
+            if state.adding and branches[b].child != NONE:
                 branches[b].weight += nodes[branches[b].child].weight
             known_weight += branches[b].weight
         if spread.count:
@@ -170,23 +208,26 @@ def _estimate_raised(
                 continue
             share = branch.weight / known_weight
             if branch.child != NONE and nodes[branch.child].kind != LEAF:
-                _wait(work.frames[waiting], frame.step, branch, spread, share, start, top)
-                waiting += 1
+                _wait(work.frames[state.frames], int64(TRY), branch, spread, share, start, top)
+                state.frames += 1
             else:
                 count_branch(data.labels, division, branch, share)
-                if adding and branch.child != NONE:
-                    total -= nodes[branch.child].errors
+                if state.adding and branch.child != NONE:
+                    added -= nodes[branch.child].errors
                     for c in range(len(division.counts)):
                         division.counts[c] += work.counts[branch.child, c]
-                total += estimate(division.counts, settings)[1]
-    return total
+                added += estimate(division.counts, settings)[1]
+        state.as_branch += added
+        if _status_after(state, work.frames, place) == CAN_SHARE:
+            return CAN_SHARE
+    return PAUSED
 
 
 @inner
 def _enter(data: Data, settings: Record, work: Pruning, cases: Cases, division: Division) -> int:
     """Divide the top node's cases, count its leaves and put its other children on the stack."""
     state, nodes, branches = work.state[0], work.nodes, division.branches
-    frame = work.frames[state.frames - 1]
+    frame, first_child = work.frames[state.frames - 1], state.frames
     node = nodes[frame.node]
     count = _divide(data, settings, work, cases, division, frame)
     if count == NONE or state.frames + count >= len(work.frames):
@@ -225,8 +266,9 @@ def _enter(data: Data, settings: Record, work: Pruning, cases: Cases, division: 
             continue
         count_branch(data.labels, division, branch, share)
         leaf = nodes[branch.child]
-        for c in range(len(division.counts)):
-            work.counts[branch.child, c] = division.counts[c]
+        if len(work.counts):
+            for c in range(len(division.counts)):
+                work.counts[branch.child, c] = division.counts[c]
         leaf.weight, leaf.errors = estimate(division.counts, settings)
         leaf.partial = False
         state.settled += leaf.weight
@@ -235,42 +277,53 @@ def _enter(data: Data, settings: Record, work: Pruning, cases: Cases, division: 
     frame.largest_start = frame.start + branch.start
     frame.largest_end = frame.largest_start + branch.count
     frame.spread = frame.spread_end = frame.start + spread.start
-    return PAUSED
+    return _status_after(state, work.frames, first_child)
+
+
+@inner
+def _judge(state: Record, frame: Record, nodes: Array) -> None:
+    """Keep the top node, make it a leaf, or put its largest child in its place."""
+    node, verdict = nodes[frame.node], pruning_verdict(state.as_leaf, state.as_tree, state.as_branch)
+    if verdict == RAISE:
+        outcome, sibling = node.outcome, node.sibling
+        nodes[frame.node] = nodes[frame.largest]
+        node.outcome, node.sibling, frame.step = outcome, sibling, REENTER
+        return
+    if verdict == MAKE_LEAF:
+        node.kind, node.errors, node.partial = LEAF, state.as_leaf, False
+    state.frames -= 1
 
 
 @inner
 def _decide(data: Data, settings: Record, work: Pruning, cases: Cases, division: Division) -> int:
-    """With its children pruned, keep the top node, make it a leaf, or put its largest child in its place."""
+    """With its children pruned, estimate the top node's errors, and then judge it or start its trial."""
     state, nodes = work.state[0], work.nodes
-    frame = work.frames[state.frames - 1]
-    node, counts, largest = nodes[frame.node], work.counts[frame.node], nodes[frame.largest]
+    frame, counted = work.frames[state.frames - 1], len(work.counts) > 0
+    node, counts = nodes[frame.node], work.counts[frame.node] if counted else division.counts
     for c in range(len(counts)):
         counts[c] = 0.0
-    as_tree, node.partial = 0.0, frame.spread < frame.end
+    if not counted:
+        own = slice(frame.start, frame.end)
+        add_classes(data.labels, cases.rows[own], cases.weights[own], division.classes, counts)
+    node.errors, node.partial = 0.0, frame.spread < frame.end
     child = node.first_child
     while child != NONE:
-        for c in range(len(counts)):
+        for c in range(len(counts) if counted else 0):
             counts[c] += work.counts[child, c]
-        as_tree += nodes[child].errors
+        node.errors += nodes[child].errors
         node.partial |= nodes[child].partial
         child = nodes[child].sibling
-    node.weight, as_leaf = estimate(counts, settings)
-    node.errors = as_tree
+    node.weight, state.as_leaf = estimate(counts, settings)
+    state.as_tree, state.as_branch = node.errors, state.as_leaf
 
-    as_branch, pruning = as_leaf, settings.prune and not (settings.keep_root and frame.node == 0)
-    if pruning and settings.raising and largest.kind != LEAF:
-        as_branch = _estimate_raised(data, settings, work, cases, division, as_tree)
-        if as_branch == NONE:
-            return NEEDS_ROOM
-    verdict = pruning_verdict(as_leaf, as_tree, as_branch) if pruning else KEEP
-    if verdict == MAKE_LEAF:
-        node.kind, node.errors, node.partial = LEAF, as_leaf, False
-    elif verdict == RAISE:
-        outcome, sibling = node.outcome, node.sibling
-        nodes[frame.node] = largest
-        node.outcome, node.sibling, frame.step = outcome, sibling, REENTER
-        return PAUSED
-    state.frames -= 1
+    if not settings.prune or (settings.keep_root and frame.node == 0):
+        state.frames -= 1
+    elif not settings.raising or nodes[frame.largest].kind == LEAF:
+        _judge(state, frame, nodes)
+    elif state.frames < len(work.frames) and _start_trial(settings, work, cases):
+        frame.step = JUDGE
+    else:
+        return NEEDS_ROOM
     return PAUSED
 
 
@@ -280,13 +333,17 @@ def prune(
 ) -> int:
     """Take steps until `floor` frames are left or `budget` cases are seen. Waiting nodes are never leaves.
 
-    Returns DONE, PAUSED, NEEDS_ROOM (for frames, or `needed` cases) or NEEDS_NODES (`needed` of them).
+    Returns DONE, PAUSED, CAN_SHARE, NEEDS_ROOM (for frames, or `needed` cases) or NEEDS_NODES (`needed`).
     """
     settings, state = all_settings[0], work.state[0]
     while state.frames > floor:
-        frame = work.frames[state.frames - 1]
+        frame, status = work.frames[state.frames - 1], int64(PAUSED)
         budget -= 1 + frame.end - frame.start + frame.spread_end - frame.spread
-        if frame.step == DECIDE:
+        if frame.step == JUDGE:
+            _judge(state, frame, work.nodes)
+        elif frame.step == TRY:
+            status = _try(data, settings, work, cases, division, floor)
+        elif frame.step == DECIDE:
             status = _decide(data, settings, work, cases, division)
         else:
             status = _enter(data, settings, work, cases, division)
