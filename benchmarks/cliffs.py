@@ -40,6 +40,14 @@ def binary_splits(seed: int) -> list[str]:
     return _growth(name, model, _categories(5_000, seed), _categories(50_000, seed))
 
 
+def monotonic(seed: int) -> list[str]:
+    from c45_polars import C45Classifier
+
+    name = "A `monotonic` tree with no budget: 30,000 rows of `floats`, then ten times as many"
+    model = C45Classifier(monotonic={"x0": 1, "x1": 1})
+    return _growth(name, model, workloads.floats(30_000, seed), workloads.floats(300_000, seed))
+
+
 def one_cost(seed: int) -> list[str]:
     from c45_polars import C45Classifier
 
@@ -59,5 +67,5 @@ def cliffs(seed: int) -> str:
         _growth(f"`{model!r}`: a tenth of `flights`, then all", model, tenth, flights)
         for model in (C45RulesClassifier(), C50Classifier(rules=True))
     ]
-    rows += [binary_splits(seed), one_cost(seed)]
+    rows += [binary_splits(seed), monotonic(seed), one_cost(seed)]
     return markdown(["", "First, seconds", "Then, seconds", "Times as long"], rows)

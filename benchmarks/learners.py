@@ -28,9 +28,9 @@ def _stage_seconds(fit: Any) -> Result:
     spent = dict.fromkeys(STAGES, 0.0)
 
     def clocked(stage: str, function: Any) -> Any:
-        def call(*arguments: Any) -> Any:
+        def call(*arguments: Any, **options: Any) -> Any:
             start = time.perf_counter()
-            result = function(*arguments)
+            result = function(*arguments, **options)
             spent[stage] += time.perf_counter() - start
             return result
 

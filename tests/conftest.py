@@ -72,6 +72,7 @@ def force(monkeypatch):
         monkeypatch.setattr(columns, "_HASH_SIZES", (4,) if path in ("listed", "shared") else (4, 1024))
         monkeypatch.setattr(columns, "_WIDEST_SPAN", 4 if path in ("listed", "shared") else 1024)
         monkeypatch.setattr(columns, "_LEAST_VIEWED", 1 if shared else 10**9)
+        monkeypatch.setattr(prepared, "_FEW_VALUES", 0)
         monkeypatch.setattr(matching, "_FEW_ROWS", 0 if shared else 64)
         monkeypatch.setattr(pruning, "_LEASE", 1 if shared else 64)
 

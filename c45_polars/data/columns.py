@@ -10,8 +10,8 @@ import pyarrow as pa
 
 from c45_kernels.data.encoding import (
     SORTED_BITS,
-    hash_views,
     number_distinct,
+    number_views,
     pack_keys,
     rank_sorted,
     rank_whole_numbers,
@@ -24,11 +24,12 @@ from c45_polars.data.schema import order_of
 ALL_KNOWN = np.zeros(0, np.bool_)
 _HASH_SIZES = (128, 2048, 16384)  # distinct values; tried in turn, because a small table stays in the cache
 _SLOTS_PER_VALUE = 4  # of a hash table, so that collisions are rare
+_VIEW_BYTES = 16
 _STRIP = 2**15  # rows
 _WIDEST_SPAN = 2**14  # of whole numbers that are ranked through a table
 _GLANCE = 256  # rows that are tried before a long column is converted
 _FEW_CATEGORIES = 256  # which Python sorts before Polars has started
-_LEAST_VIEWED = 20_000  # rows of text, from which reading its views repays setting that up
+_LEAST_VIEWED = 20_000  # rows, from which the views of more categories repay being read
 NUMPY_TYPES: dict[Any, Any] = {
     getattr(pl, name): np.dtype(name.lower())
     for name in (
@@ -126,7 +127,8 @@ def _whole_levels(values: Array, known: Array, codes: Array) -> Array | None:
     return None if count == NONE else levels[:count].astype(values.dtype)
 
 
-def _recode(codes: Array, new_codes: Array) -> None:
+def recode(codes: Array, new_codes: Array | list[int]) -> None:
+    """Replace the codes from 1 up."""
     table = np.zeros(len(new_codes) + 1, np.int32)
     table[1:] = new_codes
     renumber(codes, table)
@@ -200,7 +202,7 @@ def rank_numbers(series: pl.Series, codes: Array, entries: Array) -> Ranked:
         keep = ~np.isnan(sorted_values)  # NaN is unknown
         keep[1:] &= sorted_values[1:] != sorted_values[:-1]  # and -0.0 is 0.0
         sorted_values = sorted_values[keep]
-        _recode(codes, np.where(np.isnan(distinct), 0, sorted_values.searchsorted(distinct) + 1))
+        recode(codes, np.where(np.isnan(distinct), 0, sorted_values.searchsorted(distinct) + 1))
         return Ranked(len(sorted_values), lambda: sorted_values)
     count = _rank_by_sorting(values, known, codes, entries)
 
@@ -213,8 +215,8 @@ def rank_numbers(series: pl.Series, codes: Array, entries: Array) -> Ranked:
     return Ranked(count, levels, listed=True)
 
 
-def _number_text(series: pl.Series, codes: Array) -> pl.Series | None:
-    """As `number_categories`, from Arrow's views alone. None if they are many.
+def _first_views(series: pl.Series, most: int, codes: Array) -> Array | None:
+    """As `_first_rows`, for text, from Arrow's views alone. None if there are more than `most`.
 
     A view is 16 bytes: a short text itself, or the place of a longer one. Parquet files keep one copy of a
     repeated text, so its views are equal. Elsewhere one text may have many views.
@@ -222,13 +224,28 @@ def _number_text(series: pl.Series, codes: Array) -> pl.Series | None:
     array = pa.chunked_array(series)
     if array.type != pa.string_view():
         return None
-    keys, start = np.empty(len(array), np.uint64), 0
-    for number, chunk in enumerate(own for own in array.chunks if len(own)):
-        words = np.frombuffer(chunk.buffers()[1], np.uint64, 2 * (chunk.offset + len(chunk)))
-        words.flags.writeable = False
-        hash_views(words[2 * chunk.offset :], number, keys[start : start + len(chunk)])
-        start += len(chunk)
-    first_rows = _first_rows(keys, _not_null(series), codes)
+    slots, first_rows = np.zeros((_SLOTS_PER_VALUE * most, 4), np.int64), np.empty(most, np.int64)
+    known, start, count, earlier_buffers = _not_null(series), 0, 0, 0
+    for chunk in filter(len, array.chunks):
+        own, parts, before = slice(start, start + len(chunk)), chunk.buffers(), count
+        words = _read_only(np.frombuffer(parts[1], np.int64, 2 * len(chunk), _VIEW_BYTES * chunk.offset))
+        count = number_views(words, earlier_buffers, known[own], slots, first_rows, count, codes[own])
+        if count == NONE:
+            return None
+        first_rows[before:count] += start
+        start, earlier_buffers = own.stop, earlier_buffers + len(parts)
+    return first_rows[:count]
+
+
+def few_texts(series: pl.Series, codes: Array) -> list[str] | None:
+    """As `number_categories`, but a text may have several codes. None unless it is text with few values."""
+    first_rows = _first_views(series, _FEW_CATEGORIES, codes) if isinstance(series.dtype, pl.String) else None
+    return None if first_rows is None else list(map(series.item, first_rows.tolist()))
+
+
+def _number_text(series: pl.Series, codes: Array) -> pl.Series | None:
+    """As `number_categories`. None if there are many."""
+    first_rows = _first_views(series, _HASH_SIZES[-1], codes)
     if first_rows is None:
         return None
     found = _at(series, first_rows)
@@ -236,7 +253,7 @@ def _number_text(series: pl.Series, codes: Array) -> pl.Series | None:
         return found
     new_codes = np.empty(len(found), np.int32)
     found = _number_values(found, new_codes)
-    _recode(codes, new_codes)
+    recode(codes, new_codes)
     return found
 
 
@@ -273,11 +290,15 @@ def _number_values(series: pl.Series, codes: Array) -> pl.Series:
 
 def code_categories(series: pl.Series, codes: Array) -> pl.Series:
     """Write the codes of a column of categories. Returns them: as an Enum declares, or else sorted."""
+    if (texts := few_texts(series, codes)) is not None:
+        code_of = {text: code for code, text in enumerate(sorted(set(texts)), 1)}
+        recode(codes, [code_of[text] for text in texts])
+        return pl.Series(series.name, list(code_of), pl.String)
     found = number_categories(series, codes)
     if isinstance(series.dtype, pl.Enum) or found.is_sorted():
         return found
     order = order_of(found) if len(found) <= _FEW_CATEGORIES else found.arg_sort().to_numpy()
     new_codes = np.empty(len(found), np.int32)
     new_codes[order] = np.arange(1, len(found) + 1)
-    _recode(codes, new_codes)
+    recode(codes, new_codes)
     return _at(found, order)

@@ -13,6 +13,7 @@ from c45_polars.data import doubts
 from c45_polars.data.formats.cells import Cells
 from c45_polars.data.formats.options import Reading
 from c45_polars.data.identifiers import census_of, is_identifier, may_be_identifier, says_identifier
+from c45_polars.data.sampling import sampled_rows
 from c45_polars.data.schema import Attribute, is_text, kind_of, require_columns
 from c45_polars.data.sources import AsRead, Source, open_source
 from c45_polars.data.special import as_tested, with_flags
@@ -220,10 +221,11 @@ def _with_special_values(examples: Examples, source: Source, options: TableOptio
 def _screened(examples: Examples) -> Examples:
     """Without the identifiers, and with a warning for each column of numbers or dates as text."""
     rows, identifiers = len(examples.labels), []
+    glanced = pl.Series(sampled_rows(rows, doubts.GLANCE).astype(np.uint32))
     for name, column in zip(examples.names, examples.columns, strict=True):
         if name not in examples.suspects and name not in examples.undeclared_text:
             continue
-        some = column.gather_every(1 + rows // doubts.GLANCE).to_list()
+        some = column[glanced].to_list()
         if name in examples.undeclared_text:
             doubts.warn_of_text(name, some)
         is_varied = 2 * len(set(some)) > len(some)

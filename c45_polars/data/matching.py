@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from c45_kernels.layout import Array
-from c45_polars.data.columns import ALL_KNOWN, NUMPY_TYPES, buffers, number_categories
+from c45_polars.data.columns import ALL_KNOWN, NUMPY_TYPES, buffers, few_texts, number_categories, recode
 from c45_polars.data.formats.markers import without_markers, without_values
 from c45_polars.data.precision import applied, category_forms, is_narrow
 from c45_polars.data.schema import Attribute, Number, is_text, kind_of, stored, unit_of
@@ -135,14 +135,15 @@ class Matcher:
         return buffers(series)
 
     def _read_categories(self, series: pl.Series) -> Array:
-        def look_up(values: pl.Series) -> list[int]:
+        def look_up(keys: list[Any]) -> list[int]:
             # Only NaN differs from itself, and it is unknown, not unseen.
-            return [self._codes.get(key, UNSEEN if key == key else 0) for key in _keys(values)]
+            return [self._codes.get(key, UNSEEN if key == key else 0) for key in keys]
 
         if len(series) <= _FEW_ROWS:
-            return np.array(look_up(series), np.int32)
+            return np.array(look_up(_keys(series)), np.int32)
         codes = np.empty(len(series), np.int32)
-        return np.array([0, *look_up(number_categories(series, codes))], np.int32).take(codes)
+        recode(codes, look_up(few_texts(series, codes) or _keys(number_categories(series, codes))))
+        return codes
 
     def _read_by_rank(self, series: pl.Series) -> tuple[Array, Array]:
         """Stand for each value by the lowest threshold that it does not exceed, in its own units."""

@@ -44,7 +44,10 @@ class AsRead:
     flag: Flag | None = None
 
     def given_to(self, attribute: Attribute) -> Attribute:
-        return replace(attribute, **vars(self))
+        return attribute if self is _PLAIN else replace(attribute, **vars(self))
+
+
+_PLAIN = AsRead()
 
 
 @dataclass(frozen=True)
@@ -67,7 +70,7 @@ class Source:
             return {
                 n: AsRead(cells.spellings.get(n), cells.null_values(n), cells.reading.given) for n in names
             }
-        found = dict.fromkeys(names, AsRead())
+        found = dict.fromkeys(names, _PLAIN)
         for name, column in zip(names, columns, strict=True):
             if markers := tuple(self.markers.get(name, ())):
                 found[name] = AsRead(None, values_of(markers, column.dtype), markers)

@@ -12,6 +12,7 @@ import polars as pl
 
 from c45_kernels.layout import Array
 from c45_polars.data.matching import UNSEEN
+from c45_polars.data.sampling import sampled_rows
 from c45_polars.data.schema import require_columns
 from c45_polars.data.sources import Source
 from c45_polars.data.special import as_tested
@@ -19,7 +20,7 @@ from c45_polars.data.stream import in_batches
 from c45_polars.data.target import checked_weights
 from c45_polars.model.banding import Gauge, profile_from, profile_of
 from c45_polars.model.predictor import Batch
-from c45_polars.model.profile import Profile, Sample, Spread, sampled_rows
+from c45_polars.model.profile import Profile, Sample, Spread
 from c45_polars.model.reader import BatchReader
 from c45_polars.model.unseen import UnseenValues
 

@@ -11,11 +11,12 @@ from typing import Any, ClassVar, TypeVar
 from c45_kernels.first_run import expect_interpreting
 from c45_kernels.layout import NONE
 from c45_polars.data.examples import Examples, TableOptions
+from c45_polars.data.sampling import sampled_rows
 from c45_polars.data.schema import Attribute
 from c45_polars.learn.workers import Workers
 from c45_polars.model.combination import Combination
 from c45_polars.model.model import Member, Model, Training
-from c45_polars.model.profile import Sample, sampled_rows
+from c45_polars.model.profile import Sample
 from c45_polars.model.task import Task
 from c45_polars.model.tree import Tree
 from c45_polars.progress import Progress, compile_notice, wanted

@@ -12,6 +12,8 @@ from c45_polars.data.lowering import Table, lower
 from c45_polars.team import Team
 
 _CELLS_IN_A_WORD = 64  # of the bitset that marks a panel's occupied cells
+# A counting sort visits every value of the column. With more than these, the cases are compared instead.
+_VALUES_PER_ROW, _FEW_VALUES = 2, 10_000
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,17 @@ class Tuning:
 
 
 TUNING = Tuning()
+
+
+def _write_list(codes: Array, values: int, rows: Array, entries: Array) -> None:
+    if values <= _VALUES_PER_ROW * len(rows) + _FEW_VALUES:
+        list_cases(codes, rows, np.zeros(values + 2, np.uint32), entries)
+        return
+    keys = codes.take(rows).astype(np.int64) << 32 | np.arange(0, 2 * len(rows), 2)
+    keys.sort()
+    in_order, entries[:] = keys >> 32, keys  # an entry is a key's lower half
+    entries[0] |= in_order[0] > 0
+    entries[1:] |= in_order[1:] != in_order[:-1]
 
 
 class SortedLists:
@@ -62,8 +75,7 @@ class SortedLists:
         def fill(column: int) -> None:
             ranked = table.ranks[column]
             if originals is None or ranked is None or not ranked.listed:
-                starts = np.zeros(table.value_counts[column] + 2, np.uint32)
-                list_cases(table.codes[column], rows, starts, lists[column])
+                _write_list(table.codes[column], table.value_counts[column], rows, lists[column])
             elif lists is not originals:
                 lists[column] = originals[column]
 

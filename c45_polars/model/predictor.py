@@ -59,7 +59,7 @@ def _has_value(values: Array, known: Array, attribute: Attribute) -> bool:
     if len(known):
         return bool(known.any())
     if attribute.categories is not None:
-        return bool(values.any())
+        return bool(values[0] or values.any())
     return not (np.isnan(values[0]) and np.isnan(values).all())
 
 

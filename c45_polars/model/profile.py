@@ -8,11 +8,10 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from c45_kernels.layout import SCATTER, Array
+from c45_kernels.layout import Array
 from c45_polars.data.columns import as_stored
 
 STABLE, SHIFTED = 0.1, 0.25  # the usual marks for the population stability index
-SAMPLED_ROWS = 5000  # chance then adds about 0.002 to a stability index
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,18 +48,6 @@ class Profile:
     scores: Mapping[int, Spread]  # by class; a number is 0
     columns: Mapping[str, Spread]  # the tested ones
     null_shares: Mapping[str, float]
-
-
-def sampled_rows(rows: int, most: int = SAMPLED_ROWS) -> Array:
-    """In order, one from each of `most` equal stretches. Its place there follows no period of the table."""
-    if rows <= most:
-        return np.arange(rows)
-    stretches = np.arange(most + 1)
-    starts, scattered = (
-        stretches * rows // most,
-        (stretches[:-1].astype(np.uint64) * SCATTER) >> np.uint64(40),
-    )
-    return np.asarray(starts[:-1] + (scattered.astype(np.int64) * np.diff(starts) >> 24))
 
 
 def _extremes(numbers: pl.Series) -> list[Any]:

@@ -15,13 +15,14 @@ from c45_polars.data.doubts import GLANCE, warn_of_text
 from c45_polars.data.examples import Examples, TableOptions, read_examples
 from c45_polars.data.identifiers import Census, census_of, is_identifier, least_distinct, warn_of_identifier
 from c45_polars.data.lowering import code_attribute, without_null_type
+from c45_polars.data.sampling import sampled_rows
 from c45_polars.data.schema import Attribute, extent_of, is_dated, is_text
 from c45_polars.data.sources import Source, reporting
 from c45_polars.data.special import as_tested
 from c45_polars.data.stream import Stream
 from c45_polars.data.target import MOST_CLASSES, checked_weights, warn_of_unlabelled
 from c45_polars.learn.holdout import held_out
-from c45_polars.model.profile import Sample, sampled_rows
+from c45_polars.model.profile import Sample
 from c45_polars.scale.budget import too_small
 from c45_polars.scale.keys import Coding, codes_among, coding_of_numbers, portable
 from c45_polars.scale.plan import Plan, Target

@@ -15,7 +15,10 @@ def test_the_heaviest_leaf_or_rule(seed):
         with pytest.raises(ValueError, match="explain lists"):
             model.apply(fresh)
         return
-    lines = model.explain(fresh).sort("row", "trial", -pl.col("weight").round(9), "rule", nulls_last=True)
+    lines = model.explain(fresh).drop_nulls("trial")  # a sum's base belongs to no tree
+    if "weight" not in lines.columns:  # a row reaches one leaf of each of a sum's trees
+        lines = lines.with_columns(weight=1.0)
+    lines = lines.sort("row", "trial", -pl.col("weight").round(9), "rule", nulls_last=True)
     heaviest = lines.unique(["row", "trial"], keep="first", maintain_order=True)
     trials = lines["trial"].max()
     assert model.apply(fresh).shape == ((len(fresh), trials) if trials > 1 else (len(fresh),))

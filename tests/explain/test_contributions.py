@@ -7,17 +7,25 @@ import numpy as np
 import polars as pl
 import pytest
 
-from c45_polars import C45Classifier, C45RulesClassifier, C50Classifier, ScorecardClassifier
+from c45_polars import (
+    C45Classifier,
+    C45RulesClassifier,
+    C50Classifier,
+    GradientBoostedClassifier,
+    ScorecardClassifier,
+)
 from c45_polars.data import stream
 from learners import KINDS, case
 from tables import random_table, textbook
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
+# Those whose answers are probabilities. Sums of trees are in `export/test_sums.py`.
 TREES = [
     seed
     for seed, kind in enumerate(KINDS)
-    if not isinstance(kind, C45RulesClassifier | ScorecardClassifier) and not kind.get_params().get("rules")
+    if not isinstance(kind, C45RulesClassifier | ScorecardClassifier | GradientBoostedClassifier)
+    and not kind.get_params().get("rules")
 ]
 
 

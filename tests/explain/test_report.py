@@ -136,9 +136,10 @@ def test_voting_and_boosted_rules_are_described_as_they_work():
 def test_every_kind_has_a_report_with_and_without_a_table(seed):
     model, rows = case(seed)
     labels = np.random.default_rng(seed).choice(model.classes_, len(rows))
+    shown = model.rules().filter(pl.col("trial") <= 3) if hasattr(model, "n_estimators_") else model.rules()
     for html in (model.to_html(), model.to_html(rows, labels), model.to_html(rows[:1], labels[:1])):
         assert html.count("<script") == 1
-        assert html.count("<tr data-rule") == len(model.rules())
+        assert html.count("<tr data-rule") == len(shown)
         assert not re.search(r"\b(nan|(?<!=)None|inf)\b", words(html))
 
 

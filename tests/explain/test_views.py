@@ -85,7 +85,12 @@ def test_describe():
 def test_every_kind_has_every_view(seed):
     model, _ = case(seed)
     boxes = ElementTree.fromstring(model.to_svg(max_depth=None)).findall("{*}g")
-    assert model.to_dot().count("[label=") >= len(boxes) >= model.size_
+    assert len(boxes) >= model.size_
+    if len(model.model_.members) > 10:
+        assert f"the first 3 of the {len(model.model_.members)} trees" in model.to_dot()
+        assert model.to_dot().count("[label=") == sum(len(tree.kind) for tree in model.model_.members[:3])
+    else:
+        assert model.to_dot().count("[label=") >= len(boxes)
     assert len(model.rules()) >= model.size_
 
 

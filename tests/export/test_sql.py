@@ -74,9 +74,8 @@ def test_without_blending_a_row_has_its_answer_or_nulls(seed, engine):
         model.predict(fresh),
     )
     # A row is blended just when its explanation has more than one leaf of a tree.
-    leaves = (
-        model.explain(fresh).group_by("row", "trial").len().group_by("row").agg(pl.max("len")).sort("row")
-    )
+    lines = model.explain(fresh).drop_nulls("trial")  # a sum's base belongs to no tree
+    leaves = lines.group_by("row", "trial").len().group_by("row").agg(pl.max("len")).sort("row")
     blended = (leaves["len"].to_numpy() > 1) & bool(model.model_.trees)
     assert not blended.all()
     for row, own, label, is_blended in zip(rows, shares, labels, blended, strict=True):

@@ -1,7 +1,7 @@
 """Gradient boosting: the grower against a plain one, and what its defaults must get right."""
 
+import _thread
 import pickle
-import signal
 import threading
 import time
 
@@ -100,8 +100,10 @@ def _risks(rows, seed, base):
     return pl.DataFrame(dict(zip("abcd", x, strict=True))).with_columns(y=rng.random(rows) < chances), chances
 
 
-def _assert_true(model, base, within):
+def _assert_true(model, base, within, luck=1):
+    """`luck` is how many events the training table had, for each that was to be expected."""
     new, chances = _risks(100_000, 9, base)
+    chances *= luck
     got = model.predict_proba(new)[:, 1]
     assert got.mean() == pytest.approx(chances.mean(), rel=within)
     top = np.argsort(got)[-5000:]
@@ -112,7 +114,7 @@ def _assert_true(model, base, within):
 def test_an_event_of_one_in_5000():
     frame, chances = _risks(400_000, 0, -9.55)
     assert 1 / chances.mean() == pytest.approx(5000, rel=0.05)
-    _assert_true(GradientBoostedClassifier().fit(frame, "y"), -9.55, 0.15)
+    _assert_true(GradientBoostedClassifier().fit(frame, "y"), -9.55, 0.1, frame["y"].sum() / chances.sum())
 
 
 @pytest.mark.parametrize("kind", ["sampled negatives", "skewed", "huge", "tiny"])
@@ -294,10 +296,11 @@ def test_special_values_reasons_and_stability():
     assert roc_auc_score(new[target] == model.model_.classes.labels[event], chances) > 0.7
 
 
+@pytest.mark.usefixtures("ctrl_c")
 def test_an_interrupt_stops_every_thread():
     frame, before = mixed(100_000, 0), threading.active_count()
     GradientBoostedClassifier(n_estimators=1).fit(frame, "y")
-    threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
+    threading.Timer(0.3, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
         GradientBoostedClassifier(n_estimators=10_000, max_leaves=200, n_jobs=3).fit(frame, "y")
     while threading.active_count() > before:  # the test's time limit ends this, if one spins on

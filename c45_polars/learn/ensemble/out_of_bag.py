@@ -10,10 +10,10 @@ import numpy as np
 from c45_kernels.layout import Array
 from c45_kernels.model.tree_routing import VISIT
 from c45_kernels.tree.voting import CodedTree, Judges, add_agreements, add_answers, send_down
+from c45_polars.data.sampling import sampled_rows
 from c45_polars.learn.ensemble.bootstrap import LeftOut
 from c45_polars.learn.prepared import PreparedTable
 from c45_polars.learn.tree.draft import Draft
-from c45_polars.model.profile import sampled_rows
 from c45_polars.model.tree import Tree
 from c45_polars.model.weights import ClassWeights, Shares, first_highest
 from c45_polars.team import Team

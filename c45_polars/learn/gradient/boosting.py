@@ -8,6 +8,7 @@ import numpy as np
 from c45_kernels.first_run import expect_interpreting
 from c45_kernels.gradient.layout import Cases, Grown
 from c45_kernels.layout import NONE, Array
+from c45_polars.data.sampling import sampled_rows
 from c45_polars.learn.gradient.booster import Booster, Growth
 from c45_polars.learn.gradient.cases import cases_for
 from c45_polars.learn.gradient.losses import Loss
@@ -17,7 +18,6 @@ from c45_polars.learn.gradient.weighing import FOLDS
 from c45_polars.learn.holdout import member_seed, stratified
 from c45_polars.learn.learner import Parameters, by_name
 from c45_polars.learn.workers import Workers
-from c45_polars.model.profile import sampled_rows
 
 MOST_LEAVES = 4096  # in a tree
 MOST_LEAVES_IN_ALL = 5_000_000

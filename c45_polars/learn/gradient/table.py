@@ -16,10 +16,10 @@ from c45_polars.data.columns import NUMPY_TYPES, as_stored, buffers, rank_number
 from c45_polars.data.examples import Examples
 from c45_polars.data.lowering import LEAST_SHARED_ROWS, code_attribute, warn_of_identifiers, without_null_type
 from c45_polars.data.matching import Matcher
+from c45_polars.data.sampling import sampled_rows
 from c45_polars.data.schema import Attribute, extent_of
 from c45_polars.learn.gradient.bins import Binned, Column, Guide, category_bins, in_order, ordered_bins
 from c45_polars.learn.gradient.edges import FINE_BINS
-from c45_polars.model.profile import sampled_rows
 from c45_polars.team import Team
 
 _QUANTILES = 120  # with more bins, a panel's counts would no longer fit in the nearest cache

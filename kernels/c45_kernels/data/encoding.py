@@ -1,13 +1,13 @@
 """Turning a column of 64-bit keys into codes."""
 
 from c45_kernels.compiler import kernel
-from c45_kernels.instructions import distance, multiply_add, prefetch
+from c45_kernels.instructions import distance, multiply_add, pick, prefetch
 from c45_kernels.layout import NONE, SCATTER, Array, int32, int64, uint32, uint64
 from c45_kernels.radix import sort_by_digit
 
 SORTED_BITS = 8  # in one pass; with more, the places being written would leave the cache
 
-_KEY, _CODE = 0, 1  # the columns of a hash table
+_KEY, _CODE, _REST = 0, 1, 2  # the columns of a hash table; only a view has a rest of its key
 _HASH_SHIFT = 40  # a slot comes from a product's top bits, which are the best mixed
 _LONGEST_INLINE = 12  # bytes of text that an Arrow view holds itself
 _LENGTH_MASK = 2**32 - 1
@@ -78,16 +78,33 @@ def rank_whole_numbers(values: Array, known: Array, ranks: Array, levels: Array,
 
 
 @kernel
-def hash_views(words: Array, chunk: int, keys: Array) -> None:
-    """Write a uint64 key for each Arrow view, which is two uint64 `words` and starts with its text's length.
+def number_views(
+    words: Array, buffers: int, known: Array, slots: Array, first_rows: Array, count: int, codes: Array
+) -> int:
+    """As `number_distinct`, for one chunk of Arrow views, after `count` others have been found.
 
-    The view of a long text says where it lies in its own chunk, so `chunk` goes into that key too.
+    A view is two int64 `words`. It starts with its text's length, and then holds the text or, for a long one,
+    which of the chunk's buffers does. `buffers` is how many the earlier chunks have. `slots` has 4 columns.
     """
-    for row in range(len(keys)):
+    last_slot = len(slots) - 1
+    for row in range(len(codes)):
+        if len(known) and not known[row]:
+            codes[row] = 0
+            continue
         first, second = words[2 * row], words[2 * row + 1]
-        is_long = first & uint64(_LENGTH_MASK) > _LONGEST_INLINE
-        mixed = multiply_add(first, SCATTER, uint64(chunk if is_long else 0))
-        keys[row] = multiply_add(mixed ^ (mixed >> uint64(32)), SCATTER, second)
+        second += pick(first & _LENGTH_MASK > _LONGEST_INLINE, buffers, int64(0))
+        mixed = multiply_add(first ^ (first >> 32), SCATTER, second ^ (second >> 32))
+        slot = uint64(int64(multiply_add(mixed, SCATTER, 0) >> uint64(_HASH_SHIFT)) & last_slot)
+        while ((slots[slot, _KEY] ^ first) | (slots[slot, _REST] ^ second)) and slots[slot, _CODE]:
+            slot = uint64(int64(slot + uint64(1)) & last_slot)
+        if not slots[slot, _CODE]:
+            if count == len(first_rows):
+                return NONE
+            first_rows[count] = row
+            count += 1
+            slots[slot, _KEY], slots[slot, _REST], slots[slot, _CODE] = first, second, count
+        codes[row] = slots[slot, _CODE]
+    return count
 
 
 @kernel
