@@ -44,7 +44,7 @@ def monotonic(seed: int) -> list[str]:
     from c45_polars import C45Classifier
 
     name = "A `monotonic` tree with no budget: 30,000 rows of `floats`, then ten times as many"
-    model = C45Classifier(monotonic={"x0": 1, "x1": 1})
+    model = C45Classifier(monotonic={"x0": "yes", "x1": "yes"})
     return _growth(name, model, workloads.floats(30_000, seed), workloads.floats(300_000, seed))
 
 
