@@ -23,7 +23,9 @@ def write_ranks(values: Array, edges: Array, guesses: Array, ranks: Array) -> No
     stretches. For evenly spread edges, that leaves only a step or two of the binary search.
     """
     top, last = len(edges) - 1, float(len(guesses) - 1)
-    low, scale = edges[0], last / (edges[max(0, top - 1)] - edges[0])
+    low, high, scale = float(edges[0]), float(edges[max(0, top - 1)]), 0.0
+    if high > low:
+        scale = last / (high - low)
     if not 0 < scale < math.inf:
         low, scale = 0.0, 1.0
     edge = crowd = 0
