@@ -88,7 +88,7 @@ class Grower:
             counts=np.empty((len(nodes) if setup.spec.drawn else 0, setup.table.class_count)),
         )
         self.state = self.growth.state[0]
-        self.state.frames = self.state.nodes = len(frames)
+        self.state["frames"] = self.state["nodes"] = len(frames)
         most_cases = int((frames["end"] - frames["start"]).max())
         self.tally = new_tally(setup.table, most_cases, setup.grouped, keeping=not setup.spec.drawn)
         self._alone = Sharing(new_board(1), np.array([[0, len(setup.data.attributes)]], np.int64))
@@ -118,30 +118,32 @@ class Grower:
 
     def _make_room(self) -> None:
         state, growth = self.state, self.growth
-        if state.needed_cases > len(self.cases.rows):
-            used, room = growth.frames[state.frames - 1].end, state.needed_cases * 3 // 2
+        if state["needed_cases"] > len(self.cases.rows):
+            used, room = growth.frames[state["frames"] - 1].end, state["needed_cases"] * 3 // 2
             self.cases = stack_of(self.cases, room, used)
             self.lists = _copy_of_lists(self.lists, self.setup.listed, 0, used, room)
-        if state.needed_nodes > len(growth.nodes):
+        if state["needed_nodes"] > len(growth.nodes):
             growth = growth._replace(
-                frames=enlarged(growth.frames, 2 * state.needed_nodes, state.frames),
-                nodes=enlarged(growth.nodes, 2 * state.needed_nodes, state.nodes),
+                frames=enlarged(growth.frames, 2 * state["needed_nodes"], state["frames"]),
+                nodes=enlarged(growth.nodes, 2 * state["needed_nodes"], state["nodes"]),
             )
             if len(growth.counts):
-                growth = growth._replace(counts=enlarged(growth.counts, 2 * state.needed_nodes, state.nodes))
+                growth = growth._replace(
+                    counts=enlarged(growth.counts, 2 * state["needed_nodes"], state["nodes"])
+                )
         self.growth = growth._replace(
-            groupings=enlarged(growth.groupings, state.needed_grouped, state.grouped)
+            groupings=enlarged(growth.groupings, state["needed_grouped"], state["grouped"])
         )
 
     def _report_progress(self) -> None:
-        self.setup.workers.progress.advance(self.state.settled)
-        self.state.settled = 0
+        self.setup.workers.progress.advance(self.state["settled"])
+        self.state["settled"] = 0
 
     @property
     def top_size(self) -> int:
         """The number of cases at the node that is next in line."""
-        top = self.growth.frames[self.state.frames - 1]
-        return int(top.end - top.start)
+        top = self.growth.frames[self.state["frames"] - 1]
+        return int(top["end"] - top["start"])
 
     def finish(self, roots: Array) -> _Subtrees:
         """Grow everything that is waiting, on this thread."""
@@ -151,7 +153,9 @@ class Grower:
             status = self.take(ALL_STEPS, budget=budget)
             self._report_progress()
         growth = self.growth
-        return _Subtrees(roots, growth.nodes[: self.state.nodes], growth.groupings[: self.state.grouped])
+        return _Subtrees(
+            roots, growth.nodes[: self.state["nodes"]], growth.groupings[: self.state["grouped"]]
+        )
 
     def grow_large(self, least: int, spans: Array | None) -> None:
         """Split the top node while it has more than `least` cases, until it is time for a pause."""
@@ -172,11 +176,11 @@ class Grower:
 
     def hand_off(self, most: int) -> Callable[[], _Subtrees]:
         """Take the top node off the stack, with as many of its siblings as fit in `most` cases."""
-        frames, nodes = self.growth.frames[: self.state.frames][-most:], self.growth.nodes
-        parent, end = nodes[frames[-1].node].parent, frames[-1].end
+        frames, nodes = self.growth.frames[: self.state["frames"]][-most:], self.growth.nodes
+        parent, end = nodes[frames[-1].node].parent, frames[-1]["end"]
         staying = (frames["start"] < end - most) | (nodes["parent"][frames["node"]] != parent)
         taken = frames[np.flatnonzero(staying).max(initial=-1) + 1 :].copy()
-        self.state.frames -= len(taken)
+        self.state["frames"] -= len(taken)
 
         # They become the first nodes, and their cases the first cases, of a grower of their own.
         roots, start = taken["node"].copy(), taken[0].start
@@ -196,7 +200,7 @@ def root_grower(setup: Setup, cases: Cases, seed: int = 0) -> Grower:
     size = len(cases.rows)
     lists = setup.table.lists.of(cases.rows, setup.listed, setup.workers.team)
     frames, nodes = np.zeros(1, FRAME), np.zeros(1, NODE)
-    frames[0].end, frames[0].seed = size, seed
+    frames[0]["end"], frames[0].seed = size, seed
     nodes[0].kind, nodes[0].parent, nodes[0].first_child, nodes[0].sibling = LEAF, NONE, NONE, NONE
     return Grower(setup, frames, nodes, stack_of(cases, size, size), lists, np.tile(setup.prices, (2, 1)))
 
@@ -226,7 +230,7 @@ def _grow_parts(setup: Setup, cases: Cases, seed: int, root_test: int) -> list[_
     subtrees, spans = team.jobs(), None
     if places_for(team.size) > 1:
         spans = _spans(setup.data.cells.shape[1], len(setup.data.attributes), team.size)
-    while trunk.state.frames and len(cases.rows) > most:
+    while trunk.state["frames"] and len(cases.rows) > most:
         if trunk.top_size > most:
             trunk.grow_large(most, spans)
         else:

@@ -53,8 +53,8 @@ class Pruner:
             tree.counts,
             tree.groupings,
         )
-        self.state = state[0]
-        self.state.frames, self.state.least_shared = len(frames), tree.most
+        self.state = state[0]  # read by key, which in Python is many times quicker than by attribute
+        self.state["frames"], self.state["least_shared"] = len(frames), tree.most
 
     def _call(self, floor: int, budget: int) -> int:
         tree, setup, state = self.tree, self.tree.setup, self.state
@@ -64,37 +64,39 @@ class Pruner:
                 setup.data, setup.settings, self.work, self.cases, setup.workspace().division, floor, budget
             )
             if status == NEEDS_NODES:
-                state.next_node, state.last_node = tree.lease(max(state.needed, _LEASE))
-            elif status == NEEDS_ROOM and state.needed > len(self.cases.rows):
-                self.cases = stack_of(self.cases, 2 * state.needed, self.work.frames[state.frames - 1].top)
+                state["next_node"], state["last_node"] = tree.lease(max(state["needed"], _LEASE))
+            elif status == NEEDS_ROOM and state["needed"] > len(self.cases.rows):
+                self.cases = stack_of(
+                    self.cases, 2 * state["needed"], self.work.frames[state["frames"] - 1].top
+                )
             elif status == NEEDS_ROOM:
                 self.work = self.work._replace(
-                    frames=enlarged(self.work.frames, 2 * len(self.work.frames), state.frames)
+                    frames=enlarged(self.work.frames, 2 * len(self.work.frames), state["frames"])
                 )
             else:
-                setup.workers.progress.advance(state.settled)
-                state.settled = 0
+                setup.workers.progress.advance(state["settled"])
+                state["settled"] = 0
                 return status
-        state.frames = 0
+        state["frames"] = 0
         return DONE
 
     def run(self) -> None:
         state, budget = self.state, self.tree.setup.table.tuning.step
         handed: list[tuple[int, Jobs[float]]] = []  # to wait for, once only so many frames are left
-        while state.frames or handed:
+        while state["frames"] or handed:
             status = self._call(handed[-1][0] if handed else 0, budget)
             if status == CAN_SHARE:
-                handed.append((state.first_child, self._hand_off(state.first_child)))
+                handed.append((state["first_child"], self._hand_off(state["first_child"])))
             elif status == DONE and handed:
-                state.as_branch += sum(handed.pop()[1].wait())
+                state["as_branch"] += sum(handed.pop()[1].wait())
 
     def _hand_off(self, height: int) -> Jobs[float]:
         """Leave only the largest of the frames above `height` here."""
         jobs = self.tree.setup.workers.team.jobs()
-        children = self.work.frames[height : self.state.frames].copy()
+        children = self.work.frames[height : self.state["frames"]].copy()
         sizes = _sizes(children)
         kept = int(sizes.argmax())
-        self.work.frames[height], self.state.frames = children[kept], height + 1
+        self.work.frames[height], self.state["frames"] = children[kept], height + 1
         # A large child is a job of its own, and small neighbours are bundled into one.
         large, bundle = sizes > self.tree.most, np.cumsum(sizes) // self.tree.most
         breaks = np.flatnonzero(large[1:] | large[:-1] | (np.diff(bundle) > 0)) + 1
@@ -114,10 +116,15 @@ def _prune_apart(tree: SharedTree, frames: Array, cases: Cases, parent: Record) 
     In a trial, returns what they add to its errors. The parent may have added some already, which only
     decides how soon a lost trial stops.
     """
-    trying = frames[0].step == TRY
-    if trying and not beats(parent.as_branch, parent.as_tree):
+    trying = frames[0]["step"] == TRY
+    if trying and not beats(parent["as_branch"], parent["as_tree"]):
         return 0.0
-    start, end, spread, spread_end = frames[0].start, frames[-1].end, frames[0].spread, frames[0].spread_end
+    start, end, spread, spread_end = (
+        frames[0]["start"],
+        frames[-1]["end"],
+        frames[0]["spread"],
+        frames[0]["spread_end"],
+    )
     known, size = end - start, end - start + spread_end - spread
     own = stack_of(Cases(cases.rows[start:], cases.weights[start:]), _STACK_ROOM * size, known)
     own.rows[known:size], own.weights[known:size] = (
@@ -128,9 +135,12 @@ def _prune_apart(tree: SharedTree, frames: Array, cases: Cases, parent: Record) 
     frames["end"] -= start
     frames["spread"], frames["spread_end"], frames["top"] = known, size, size
     pruner = Pruner(tree, frames, own)
-    pruner.state.adding, pruner.state.as_tree = parent.adding, parent.as_tree - parent.as_branch
+    pruner.state["adding"], pruner.state["as_tree"] = (
+        parent["adding"],
+        parent["as_tree"] - parent["as_branch"],
+    )
     pruner.run()
-    return float(pruner.state.as_branch) if trying else 0.0
+    return float(pruner.state["as_branch"]) if trying else 0.0
 
 
 def prune_nodes(
@@ -148,7 +158,7 @@ def prune_nodes(
     while True:
         setup.workers.progress.start("Pruning", cases.weights.sum())
         tree, frames = SharedTree(setup, nodes, groupings, spare, most, counted), np.zeros(1, FRAME)
-        frames[0].step, frames[0].end, frames[0].top = ENTER, size, size
+        frames[0]["step"], frames[0]["end"], frames[0].top = ENTER, size, size
         Pruner(tree, frames, stack_of(cases, _STACK_ROOM * size, size)).run()
         if not tree.overflowed:
             return tree.nodes, tree.counts if counted else tree.nodes["weight"][: tree.used, None]

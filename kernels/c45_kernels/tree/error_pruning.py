@@ -61,6 +61,7 @@ STATE = record(
     adding="?",  # only the cases that the child does not have yet are sent down
 )
 _SHARED_PART = 16  # other threads must get this fraction of `least_shared`, to pay for the handing over
+_SHARED_TRIAL_PART = 2  # and this in a trial, which does far less for each case
 
 
 class Pruning(NamedTuple):
@@ -142,7 +143,7 @@ def _wait(
 
 
 @inner
-def _status_after(state: Record, frames: Array, first_child: int) -> int:
+def _status_after(state: Record, frames: Array, first_child: int, part: int) -> int:
     """CAN_SHARE if the children that were just put on the stack are worth sharing out; else PAUSED."""
     cases = largest = 0
     for index in range(first_child, state.frames):
@@ -150,7 +151,7 @@ def _status_after(state: Record, frames: Array, first_child: int) -> int:
         size = child.end - child.start + child.spread_end - child.spread
         cases, largest = cases + size, max(largest, size)
     state.first_child = first_child
-    worth_it = cases > state.least_shared and (cases - largest) * _SHARED_PART > state.least_shared
+    worth_it = cases > state.least_shared and (cases - largest) * part > state.least_shared
     return CAN_SHARE if worth_it else PAUSED
 
 
@@ -218,7 +219,7 @@ def _try(data: Data, settings: Record, work: Pruning, cases: Cases, division: Di
                         division.counts[c] += work.counts[branch.child, c]
                 added += estimate(division.counts, settings)[1]
         state.as_branch += added
-        if _status_after(state, work.frames, place) == CAN_SHARE:
+        if _status_after(state, work.frames, place, int64(_SHARED_TRIAL_PART)) == CAN_SHARE:
             return CAN_SHARE
     return PAUSED
 
@@ -277,7 +278,7 @@ def _enter(data: Data, settings: Record, work: Pruning, cases: Cases, division: 
     frame.largest_start = frame.start + branch.start
     frame.largest_end = frame.largest_start + branch.count
     frame.spread = frame.spread_end = frame.start + spread.start
-    return _status_after(state, work.frames, first_child)
+    return _status_after(state, work.frames, first_child, int64(_SHARED_PART))
 
 
 @inner
