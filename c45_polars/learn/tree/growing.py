@@ -177,7 +177,7 @@ class Grower:
     def hand_off(self, most: int) -> Callable[[], _Subtrees]:
         """Take the top node off the stack, with as many of its siblings as fit in `most` cases."""
         frames, nodes = self.growth.frames[: self.state["frames"]][-most:], self.growth.nodes
-        parent, end = nodes[frames[-1].node].parent, frames[-1]["end"]
+        parent, end = nodes[frames[-1].node].parent, frames[-1].end
         staying = (frames["start"] < end - most) | (nodes["parent"][frames["node"]] != parent)
         taken = frames[np.flatnonzero(staying).max(initial=-1) + 1 :].copy()
         self.state["frames"] -= len(taken)
@@ -200,7 +200,7 @@ def root_grower(setup: Setup, cases: Cases, seed: int = 0) -> Grower:
     size = len(cases.rows)
     lists = setup.table.lists.of(cases.rows, setup.listed, setup.workers.team)
     frames, nodes = np.zeros(1, FRAME), np.zeros(1, NODE)
-    frames[0]["end"], frames[0].seed = size, seed
+    frames[0].end, frames[0].seed = size, seed
     nodes[0].kind, nodes[0].parent, nodes[0].first_child, nodes[0].sibling = LEAF, NONE, NONE, NONE
     return Grower(setup, frames, nodes, stack_of(cases, size, size), lists, np.tile(setup.prices, (2, 1)))
 

@@ -119,12 +119,8 @@ def _prune_apart(tree: SharedTree, frames: Array, cases: Cases, parent: Record) 
     trying = frames[0]["step"] == TRY
     if trying and not beats(parent["as_branch"], parent["as_tree"]):
         return 0.0
-    start, end, spread, spread_end = (
-        frames[0]["start"],
-        frames[-1]["end"],
-        frames[0]["spread"],
-        frames[0]["spread_end"],
-    )
+    start, end = frames[0]["start"], frames[-1]["end"]
+    spread, spread_end = frames[0]["spread"], frames[0]["spread_end"]
     known, size = end - start, end - start + spread_end - spread
     own = stack_of(Cases(cases.rows[start:], cases.weights[start:]), _STACK_ROOM * size, known)
     own.rows[known:size], own.weights[known:size] = (
@@ -135,10 +131,8 @@ def _prune_apart(tree: SharedTree, frames: Array, cases: Cases, parent: Record) 
     frames["end"] -= start
     frames["spread"], frames["spread_end"], frames["top"] = known, size, size
     pruner = Pruner(tree, frames, own)
-    pruner.state["adding"], pruner.state["as_tree"] = (
-        parent["adding"],
-        parent["as_tree"] - parent["as_branch"],
-    )
+    pruner.state["adding"] = parent["adding"]
+    pruner.state["as_tree"] = parent["as_tree"] - parent["as_branch"]
     pruner.run()
     return float(pruner.state["as_branch"]) if trying else 0.0
 
@@ -158,7 +152,7 @@ def prune_nodes(
     while True:
         setup.workers.progress.start("Pruning", cases.weights.sum())
         tree, frames = SharedTree(setup, nodes, groupings, spare, most, counted), np.zeros(1, FRAME)
-        frames[0]["step"], frames[0]["end"], frames[0].top = ENTER, size, size
+        frames[0].step, frames[0].end, frames[0].top = ENTER, size, size
         Pruner(tree, frames, stack_of(cases, _STACK_ROOM * size, size)).run()
         if not tree.overflowed:
             return tree.nodes, tree.counts if counted else tree.nodes["weight"][: tree.used, None]
