@@ -12,7 +12,7 @@ from c45_polars.data.schema import Attribute, unit_of
 from c45_polars.data.sources import Source
 from c45_polars.model.model import Model
 from c45_polars.model.predictor import Batch, Predictor
-from c45_polars.model.profile import Bands, Profile, Sample, Spread
+from c45_polars.model.profile import Bands, Profile, Sample, Spread, are_repeated
 from c45_polars.model.task import Classification
 from c45_polars.model.unseen import UnseenValues
 from c45_polars.team import Team
@@ -20,6 +20,7 @@ from c45_polars.team import Team
 BANDS = 10
 _MOST_SCORES = 20  # classes whose probabilities are profiled
 _ROUNDED = 1e-12  # an evaluation rounds probabilities, and keeps them off 0, by less than this
+_HELD_OUT_ROUNDING = 1e-4  # of scores that were summed in 32 bits
 _MOST_NOISE = 0.02  # the index between the scores of half the judges and of all
 
 
@@ -87,8 +88,9 @@ def shares_in(bands: Bands, values: Array, weights: Array) -> Array:
 
 
 def _judged(batch: Batch, judges: Array) -> Array:
-    """Each row's answer by the mean of the members that did not learn from it; NaN if all did."""
+    """Each row's answer by the members that did not learn from it, or NaN; a repeated row's, by them all."""
     values, sums = batch.values(slice(0, batch.rows)), np.zeros((batch.rows, batch.model.answer_width))
+    judges = judges | (are_repeated(values) if batch.columns else True)
     for add, is_judge in zip(batch.predictor.summands, judges, strict=True):
         own = np.zeros((int(is_judge.sum()), sums.shape[1]))
         add(np.ascontiguousarray(values[:, is_judge]), own, Team(1))
@@ -114,20 +116,20 @@ def _without_noisy_edges(bands: Bands, scores: Array, rougher: Array, weights: A
     return Bands(np.zeros(0), edges)
 
 
-def _score_spread(scores: Array, weights: Array, rougher: Array | None) -> Spread:
+def _score_spread(scores: Array, weights: Array, rougher: Array | None, rounding: float) -> Spread:
     """`rougher` has the scores by half as many members, if they are by only some."""
     edges = quantile_edges(scores, weights)
     # An edge lies just above its score, which rounding may move a little.
-    bands = Bands(np.zeros(0), edges + TIE * np.abs(edges) + _ROUNDED)
+    bands = Bands(np.zeros(0), edges + rounding * np.abs(edges) + _ROUNDED)
     if rougher is not None:
         bands = _without_noisy_edges(bands, scores, rougher, weights)
     return Spread(bands, shares_in(bands, scores, weights))
 
 
 def profile_from(predictor: Predictor, sample: Sample) -> Profile:
-    model, weights, rougher = predictor.model, sample.weights, None
+    model, weights, rougher, rounding = predictor.model, sample.weights, None, TIE
     if sample.held_out is not None:
-        answers, weights = sample.held_out
+        (answers, weights), rounding = sample.held_out, _HELD_OUT_ROUNDING
     else:
         frame = pl.DataFrame(sample.columns or {"rows": weights})
         names = [attribute.source.name for attribute in model.tested_attributes]
@@ -138,7 +140,9 @@ def profile_from(predictor: Predictor, sample: Sample) -> Profile:
             answers, weights = _judged(batch, sample.judges)[is_judged], weights[is_judged]
             rougher = _judged(batch, sample.judges & (sample.judges.cumsum(axis=0) % 2 == 1))[is_judged]
     scores = {
-        output: _score_spread(answers[:, output], weights, None if rougher is None else rougher[:, output])
+        output: _score_spread(
+            answers[:, output], weights, None if rougher is None else rougher[:, output], rounding
+        )
         for output in scored_outputs(model)
     }
 

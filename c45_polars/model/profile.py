@@ -50,6 +50,16 @@ class Profile:
     null_shares: Mapping[str, float]
 
 
+def are_repeated(values: Array) -> Array:
+    """For each row of [fields, rows], whether another is just the same.
+
+    New rows will be the same again, and get the whole model's own score; not one by a part of it.
+    """
+    as_bytes = np.ascontiguousarray(values.T).view(np.dtype((np.void, values.itemsize * len(values))))
+    _, places, counts = np.unique(as_bytes.ravel(), return_inverse=True, return_counts=True)
+    return np.asarray(counts[places] > 1)
+
+
 def _extremes(numbers: pl.Series) -> list[Any]:
     """The lowest and highest, as stored."""
     stored = as_stored(numbers)

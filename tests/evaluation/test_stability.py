@@ -8,7 +8,14 @@ import polars as pl
 import pytest
 from sklearn.metrics import log_loss, roc_auc_score
 
-from c45_polars import C45Classifier, C45ForestClassifier, C50Classifier, ScorecardClassifier, load
+from c45_polars import (
+    C45Classifier,
+    C45ForestClassifier,
+    C50Classifier,
+    GradientBoostedClassifier,
+    ScorecardClassifier,
+    load,
+)
 from tables import loans
 
 pytestmark = pytest.mark.filterwarnings("ignore:this scorecard predicts", "ignore:boosting stopped")
@@ -164,3 +171,24 @@ def test_folds_keep_groups_whole_and_test_on_later_periods(c45):
     by_day = figures("--cv-by", "day")
     assert by_day["in_time_order"]
     assert by_day["cases"] == 900  # the first quarter is only learned from
+
+
+def _grades(rows, seed, grades, measured_share):
+    """Most rows are one of a few. The others have a measurement too."""
+    rng = np.random.default_rng(seed)
+    grade, owner = rng.integers(grades, size=rows), rng.integers(2, size=rows)
+    size = rng.random(rows) * (rng.random(rows) < measured_share)
+    is_bad = rng.random(rows) < 0.1 + 0.3 * grade / grades + 0.2 * owner + 0.3 * size
+    return pl.DataFrame({"grade": grade, "owner": owner, "size": size, "y": is_bad})
+
+
+@pytest.mark.parametrize("measured_share", [0, 0.4])
+@pytest.mark.parametrize(("rows", "grades"), [(2000, 2), (2000, 6), (60_000, 3)])
+@pytest.mark.parametrize(
+    "learner", [GradientBoostedClassifier(), C45ForestClassifier(n_estimators=30)], ids=["boosted", "forest"]
+)
+def test_an_ensemble_is_stable_on_a_table_of_repeated_rows(learner, rows, grades, measured_share):
+    model = learner.fit(_grades(rows, 0, grades, measured_share), "y")
+    later = _grades(20_000, 1, grades, measured_share)
+    assert model.stability(later)["psi"][0] < 0.05
+    assert model.stability(later.filter(owner=1))["psi"][0] > 0.25

@@ -1,7 +1,7 @@
 """Gradient boosting, whatever the loss: its settings for a table, and its rounds."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from c45_polars.learn.gradient.weighing import FOLDS
 from c45_polars.learn.holdout import member_seed, stratified
 from c45_polars.learn.learner import Parameters, by_name
 from c45_polars.learn.workers import Workers
+from c45_polars.model.profile import are_repeated
 
 MOST_LEAVES = 4096  # in a tree
 MOST_LEAVES_IN_ALL = 5_000_000
@@ -131,14 +132,17 @@ class _Fit:
             self.cases, self.problem.loss, self.growth, scores, self.seed, held=held, workers=threads
         )
 
-    def for_rounds(self, rounds: int) -> Boosted:
+    def _after(self, rounds: int) -> Booster:
         booster, workers = self._booster(), self.workers
         workers.progress.start("Boosting", rounds)
         with booster.helped_by(workers.team):
             for done in range(0, rounds, _STRIDE):
                 booster.advance(min(_STRIDE, rounds - done), workers.team)
                 workers.progress.advance(_STRIDE)
-        return Boosted(self.base, booster.trees(rounds), None)
+        return booster
+
+    def for_rounds(self, rounds: int) -> Boosted:
+        return Boosted(self.base, self._after(rounds).trees(rounds), None)
 
     def until_judged(self, held: int, rows: Array, weights: Array, most: int) -> Boosted:
         """One booster, whose trees are kept."""
@@ -161,13 +165,14 @@ class _Fit:
             trials.append(Trial(booster, rows, cases.weights[rows]))
         verdict = best_rounds(trials, loss, self.growth.rate, most, self.workers)
         scores, weights = np.hstack(verdict.scores), np.concatenate([trial.weights for trial in trials])
-        targets = np.concatenate([cases.targets[trial.rows] for trial in trials])
-        shift = loss.correction(scores, targets, weights)
+        rows = np.concatenate([trial.rows for trial in trials])
+        shift = loss.correction(scores, cases.targets[rows], weights)
         del trials, booster
-        some = sampled_rows(len(weights))
-        final = self.for_rounds(min(most, round(_MORE_ROUNDS * verdict.rounds)))
-        held_out = scores[:, some] + shift[:, None], weights[some]
-        return replace(final, base=self.base + shift, held_out=held_out)
+        some, rounds = sampled_rows(len(weights)), min(most, round(_MORE_ROUNDS * verdict.rounds))
+        final = self._after(rounds)
+        own = final.scores[:, rows[some]]
+        held_out = np.where(are_repeated(own), own, scores[:, some]) + shift[:, None], weights[some]
+        return Boosted(self.base + shift, final.trees(rounds), held_out)
 
 
 def boosted(problem: Problem, spec: BoostingSpec, seed: int, workers: Workers) -> Boosted:
