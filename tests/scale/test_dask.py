@@ -21,8 +21,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 def client():
     C45Classifier().fit(random_table(3, 3000), "y", memory_limit="1MB")  # compiles once for all workers
     with (
-        # By default, a killed worker that takes over 15 seconds to start again is given up for good.
-        dask.config.set({"distributed.deploy.lost-worker-timeout": "90s"}),
+        # By default, a worker that is away 15 seconds after any of its deaths is given up for good.
+        dask.config.set({"distributed.deploy.lost-worker-timeout": "1h"}),
         LocalCluster(n_workers=2, threads_per_worker=1, **ON_LOOPBACK) as workers,
         Client(workers, set_as_default=False) as connected,
     ):
