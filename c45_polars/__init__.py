@@ -14,11 +14,12 @@ if TYPE_CHECKING:
     from c45_polars.estimators.c45 import C45Classifier, C45RulesClassifier
     from c45_polars.estimators.c50 import C50Classifier
     from c45_polars.estimators.forest import C45ForestClassifier
-    from c45_polars.estimators.gradient import GradientBoostedClassifier
+    from c45_polars.estimators.gradient import GradientBoostedClassifier, GradientBoostedRegressor
     from c45_polars.estimators.id3 import ID3Classifier
     from c45_polars.estimators.loading import load
-    from c45_polars.estimators.scorecard import ScorecardClassifier
+    from c45_polars.estimators.scorecard import ScorecardClassifier, ScorecardRegressor
     from c45_polars.estimators.splits import split_report
+    from c45_polars.estimators.tree_regressor import TreeRegressor
 
 __all__ = [
     "C45Classifier",
@@ -26,8 +27,11 @@ __all__ = [
     "C45RulesClassifier",
     "C50Classifier",
     "GradientBoostedClassifier",
+    "GradientBoostedRegressor",
     "ID3Classifier",
     "ScorecardClassifier",
+    "ScorecardRegressor",
+    "TreeRegressor",
     "load",
     "read_table",
     "split_report",

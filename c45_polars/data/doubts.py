@@ -9,6 +9,10 @@ import polars as pl
 from c45_kernels.layout import Array
 from c45_polars.parameters.advice import Setting, advise, setting
 
+FOR_A_NUMBER = (
+    "To predict a quantity, use TreeRegressor, ScorecardRegressor or GradientBoostedRegressor "
+    "(--learner regression-tree and the like)"
+)
 GLANCE = 256  # rows that are looked at before a whole column is
 
 _USUAL_WEIGHTS = (0.3, 5)  # beyond these means, the scale changes pruning markedly
@@ -62,7 +66,7 @@ def warn_of_quantity(target: str, classes: pl.Series, weights: Array, rows: int)
     if _is_quantity(classes, weights, rows):
         advise(
             f"the target {target!r} has {len(classes):,} different numbers in {rows:,} rows, and each is "
-            "taken as a class. If it is a quantity, cut it into ranges"
+            f"taken as a class. {FOR_A_NUMBER}, or else cut it into ranges"
         )
 
 
@@ -113,4 +117,12 @@ def warn_of_contrary_trend(name: str, label: object) -> None:
         "clearly does, so the model may lose what that column tells. ",
         Setting("Its value", "The word after the column"),
         " is a label, not a direction: name the class that gains, or leave the column free",
+    )
+
+
+def warn_of_contrary_slope(name: str, target: str, direction: int) -> None:
+    advise(
+        setting("monotonic"),
+        f" says that {target!r} never {'falls' if direction > 0 else 'rises'} as {name!r} rises, but in the "
+        "table it clearly does, so the model may lose what that column tells",
     )

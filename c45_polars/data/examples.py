@@ -1,9 +1,9 @@
-"""Training examples: the rows, labels and weights that a fit learns from, checked."""
+"""Training examples: the rows and weights that a fit learns from, checked."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -17,17 +17,7 @@ from c45_polars.data.sampling import sampled_rows
 from c45_polars.data.schema import Attribute, is_text, kind_of, require_columns
 from c45_polars.data.sources import AsRead, Source, open_source
 from c45_polars.data.special import as_tested, with_flags
-from c45_polars.data.target import (
-    MOST_WEIGHT,
-    are_shares,
-    check_named_labels,
-    class_factors,
-    class_numbers,
-    code_labels,
-    labelled_cases,
-    target_name,
-    without_weightless,
-)
+from c45_polars.data.target import MOST_WEIGHT, are_shares, labelled_cases, target_name, without_weightless
 
 MOST_ROWS = 1_000_000_000
 
@@ -44,6 +34,7 @@ class TableOptions:
     keep_identifiers: bool = False
     special_values: Mapping[str, Sequence[Any]] | None = None
     cuts: Mapping[str, Sequence[Any]] | None = None
+    exposure: str | None = None
     normalize_weights: bool = False
     class_weight: str | Mapping[Any, float] | None = None
     costs: Mapping[tuple[Any, Any], float] | None = None
@@ -52,26 +43,20 @@ class TableOptions:
     warn_of_weight_scale: bool = True
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Examples:
-    """Training rows, checked but still in Polars."""
+    """Training rows, checked but still in Polars. A subclass adds their targets."""
 
     inputs: list[str]  # every column but the target and the weights
     named: bool
-    names: list[str]  # those that are not ignored
+    names: list[str]  # those that are neither ignored nor the exposure
     columns: list[pl.Series]
     target: str
     categorical: frozenset[str]
     ordered: Mapping[str, Sequence[Any]]  # no levels: as the Enum declares
     as_read: Mapping[str, AsRead]
-    labels: Array  # uint16
-    classes: pl.Series
-    declared_classes: int
     weights: Array
     given_weights: Array  # `weights` before `class_weight`, but for their scale
-    given_totals: Array  # each class's weight before `class_weight`
-    later_factors: Array | None  # class weights that are not in `weights`, and apply to the finished model
-    class_rows: Array  # each class's rows, whatever they weigh
     weight_name: str | None  # the column that the weights came from
     target_is_column: bool
     keep_identifiers: bool
@@ -84,11 +69,16 @@ class Examples:
     def weight(self) -> float:
         return float(self.weights.sum())
 
+    @property
+    def outcomes(self) -> dict[str, Array]:
+        """The fields that hold something of each row's target."""
+        return {}
+
     def is_categorical(self, index: int) -> bool:
         name, dtype = self.names[index], self.columns[index].dtype
         return is_text(dtype) or dtype == pl.Boolean or name in self.categorical or name in self.ordered
 
-    def without_identifiers(self, identifiers: list[str]) -> "Examples":
+    def without_identifiers(self, identifiers: list[str]) -> Self:
         kept = [index for index, name in enumerate(self.names) if name not in identifiers]
         if not kept:
             raise ValueError(
@@ -115,7 +105,11 @@ def learned_columns(
     """The `inputs` and `names` of `Examples`."""
     taken = {name for name in (y, sample_weight) if isinstance(name, str)}
     inputs = [name for name in source.names if name not in taken]
-    ignored = set(options.ignore or ())
+    ignored, exposure = set(options.ignore or ()), options.exposure
+    if exposure is not None:
+        require_columns([exposure], source.names, "the exposure")
+        if exposure in taken:
+            raise ValueError(f"exposure names {exposure!r}, which is the target or the weights")
     for parameter in (
         "ignore",
         "categorical",
@@ -132,7 +126,9 @@ def learned_columns(
                 raise ValueError(f"{parameter} names {name!r}, which is the target or the weights")
             if name in ignored and parameter != "ignore":
                 raise ValueError(f"{parameter} names {name!r}, which is in ignore too")
-    return inputs, [name for name in inputs if name not in ignored]
+            if name == exposure and parameter != "ignore":
+                raise ValueError(f"{parameter} names {name!r}, which is the exposure, and so is never tested")
+    return inputs, [name for name in inputs if name not in ignored and name != exposure]
 
 
 def _check_columns(names: list[str], columns: list[pl.Series], target: str) -> None:
@@ -143,13 +139,6 @@ def _check_columns(names: list[str], columns: list[pl.Series], target: str) -> N
         raise ValueError(f"there are {rows:,} rows; the limit is {MOST_ROWS:,}")
     for name, column in zip(names, columns, strict=True):
         kind_of(column.dtype, name)
-
-
-def _check_labels_named_in(options: TableOptions, classes: pl.Series, dtype: pl.DataType) -> None:
-    if options.costs:
-        check_named_labels(chain.from_iterable(options.costs), classes, dtype, "costs")
-    if isinstance(options.class_weight, Mapping):
-        check_named_labels(options.class_weight, classes, dtype, "class_weight")
 
 
 def _categorical_names(source: Source, names: list[str], options: TableOptions) -> frozenset[str]:
@@ -220,7 +209,7 @@ def _with_special_values(examples: Examples, source: Source, options: TableOptio
 
 def _screened(examples: Examples) -> Examples:
     """Without the identifiers, and with a warning for each column of numbers or dates as text."""
-    rows, identifiers = len(examples.labels), []
+    rows, identifiers = len(examples.weights), []
     glanced = pl.Series(sampled_rows(rows, doubts.GLANCE).astype(np.uint32))
     for name, column in zip(examples.names, examples.columns, strict=True):
         if name not in examples.suspects and name not in examples.undeclared_text:
@@ -234,52 +223,53 @@ def _screened(examples: Examples) -> Examples:
     return examples.without_identifiers(identifiers) if identifiers else examples
 
 
-def read_examples(
+@dataclass(frozen=True)
+class TrainingRows:
+    """Those that have a target and a weight, before anything is made of the target."""
+
+    columns: list[pl.Series]
+    targets: pl.Series
+    weights: Array
+    count: int  # of the table's rows that they stand for
+    every_target: pl.Series  # with those of no weight
+
+
+def training_rows(
     source: Source, y: Any, sample_weight: Any, options: TableOptions, rows: Array | None = None
-) -> Examples:
-    """If `source` is only a summary, `rows` says how many rows each of its own stands for."""
-    inputs, names = learned_columns(source, y, sample_weight, options)
-    target = target_name(y)
-    columns, every_label, weights = labelled_cases(source, names, y, sample_weight)
-    columns, labels, weights = without_weightless(columns, every_label, weights)
-    _check_columns(names, columns, target)
+) -> TrainingRows:
+    """The learned columns, and then any exposure."""
+    names, target = learned_columns(source, y, sample_weight, options)[1], target_name(y)
+    exposure = [] if options.exposure is None else [options.exposure]
+    columns, every_target, weights = labelled_cases(source, names + exposure, y, sample_weight)
+    columns, targets, weights = without_weightless(columns, every_target, weights)
+    _check_columns(names, columns[: len(names)], target)
     is_named = isinstance(getattr(y, "name", None), str) and y.name == target
-    if target in names and (is_named or columns[names.index(target)].equals(labels)):
+    if target in names and (is_named or columns[names.index(target)].equals(targets)):
         doubts.warn_of_copied_target(target)
 
-    row_count = len(labels) if rows is None else int(rows.sum())
-    if are_shares(weights, row_count):
-        weights = weights / (weights.sum() / row_count)
+    count = len(targets) if rows is None else int(rows.sum())
+    if are_shares(weights, count):
+        weights = weights / (weights.sum() / count)
     if sample_weight is not None and not options.normalize_weights and options.warn_of_weight_scale:
-        doubts.warn_of_weight_scale(weights.sum() / row_count)
-    codes, classes, declared = code_labels(labels, target)
-    _check_labels_named_in(options, classes, labels.dtype)
+        doubts.warn_of_weight_scale(weights.sum() / count)
+    return TrainingRows(columns, targets, weights, count, every_target)
 
-    later_factors, given_totals = None, np.bincount(codes, weights)
-    given_weights = None
-    doubts.warn_of_quantity(target, classes, given_totals, row_count)
-    if options.class_weight is not None:
-        factors = class_factors(options.class_weight, classes, given_totals)
-        given_totals = given_totals[factors > 0]
-        if options.class_weights_last:  # only a class of weight 0 goes now
-            later_factors = factors[factors > 0]
-            factors = np.sign(factors)
-        given_weights, weights = weights[factors[codes] > 0], weights * factors[codes]
-        row_count = int(np.count_nonzero(weights) if rows is None else rows[weights > 0].sum())
-        columns, labels, weights = without_weightless(columns, labels, weights)
-        codes, classes, declared = code_labels(labels, target)
-    if options.normalize_weights:
-        weights = weights / (weights.sum() / row_count)
-        if later_factors is not None:
-            later_factors = later_factors / np.average(later_factors[codes], weights=weights)
+
+def examples_of(
+    source: Source,
+    y: Any,
+    sample_weight: Any,
+    options: TableOptions,
+    columns: list[pl.Series],
+    weights: Array,
+    *,
+    is_summary: bool = False,
+) -> Examples:
     if not weights.sum() <= MOST_WEIGHT:
         raise ValueError(f"the weights add up to {weights.sum():.3g}; the limit is {MOST_WEIGHT:.0e}")
-
-    places = codes if len(codes) == len(every_label) else class_numbers(every_label, classes.to_list())
-    declared_columns = _declared(source, options)
-    types = {
-        name: own.dtype for name, own in zip(names, columns, strict=True) if name not in declared_columns
-    }
+    inputs, names = learned_columns(source, y, sample_weight, options)
+    declared = _declared(source, options)
+    types = {name: own.dtype for name, own in zip(names, columns, strict=True) if name not in declared}
     suspects = (name for name, dtype in types.items() if may_be_identifier(name, dtype, source.names))
     texts = (name for name, dtype in types.items() if is_text(dtype) and dtype != pl.Enum)
     texts = (name for name in texts if not says_identifier(name, source.names))
@@ -288,18 +278,12 @@ def read_examples(
         named=source.named,
         names=names,
         columns=columns,
-        target=target,
+        target=target_name(y),
         categorical=_categorical_names(source, names, options),
         ordered=_ordered_levels(source, options),
         as_read=source.as_read(names, columns),
-        labels=codes,
-        classes=classes,
-        declared_classes=declared,
         weights=weights,
-        given_weights=weights if given_weights is None else given_weights,
-        given_totals=given_totals,
-        later_factors=later_factors,
-        class_rows=np.bincount(places if places is codes else places[places >= 0]),
+        given_weights=weights,
         weight_name=sample_weight if isinstance(sample_weight, str) else None,
         target_is_column=isinstance(y, str),
         keep_identifiers=options.keep_identifiers,
@@ -308,4 +292,4 @@ def read_examples(
     )
     if options.special_values:
         examples = _with_special_values(examples, source, options)
-    return _screened(examples) if rows is None else examples
+    return examples if is_summary else _screened(examples)

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from c45_kernels.layout import Array
+from c45_polars.data.class_examples import ClassExamples
 from c45_polars.data.columns import Ranked, code_categories, rank_numbers
 from c45_polars.data.examples import Examples
 from c45_polars.data.identifiers import are_consecutive, least_distinct, warn_of_identifier
@@ -23,15 +24,12 @@ _UNLISTED = -1  # in place of the code of a value that is not among the levels
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class CodedTable:
     """Cases as the engine reads them: 0 is unknown, and 1, 2, ... are an attribute's values in order."""
 
     attributes: list[Attribute]
     ranks: list[Ranked | None]  # None for categories
     codes: Array  # int32 [attributes, rows]
-    labels: Array
-    classes: pl.Series
-    declared_classes: int
     weights: Array
     weight: float  # of all training cases, even if these are only some
 
@@ -39,6 +37,15 @@ class Table:
     def value_counts(self) -> Array:
         pairs = zip(self.attributes, self.ranks, strict=True)
         return np.array([ranked.count if ranked else a.category_count for a, ranked in pairs], np.int64)
+
+
+@dataclass(frozen=True, eq=False)
+class Table(CodedTable):
+    """With classes."""
+
+    labels: Array
+    classes: pl.Series
+    declared_classes: int
 
 
 def without_null_type(series: pl.Series) -> pl.Series:
@@ -62,9 +69,9 @@ def code_attribute(examples: Examples, index: int, series: pl.Series, codes: Arr
     return Attribute(name, categories.dtype, categories)
 
 
-def lower(examples: Examples, team: Team) -> tuple[Table, Array]:
+def lower_columns(examples: Examples, team: Team) -> tuple[CodedTable, Array]:
     """The table, and the sorted lists (uint32, like its codes) of the columns that are `Ranked.listed`."""
-    shape = (len(examples.columns), len(examples.labels))
+    shape = (len(examples.columns), len(examples.weights))
     codes = np.empty(shape, np.int32)
     lists = np.empty(shape, np.uint32)  # the rows that stay unwritten take no memory
 
@@ -78,24 +85,28 @@ def lower(examples: Examples, team: Team) -> tuple[Table, Array]:
             ranked = rank_numbers(series, codes[index], lists[index])
         return examples.as_read[attribute.name].given_to(attribute), ranked
 
-    if len(examples.labels) >= LEAST_SHARED_ROWS:
+    if len(examples.weights) >= LEAST_SHARED_ROWS:
         lowered = team.map(lower_column, range(len(examples.columns)))
     else:
         lowered = [lower_column(index) for index in range(len(examples.columns))]
-    table = Table(
+    table = CodedTable(
         attributes=[attribute for attribute, _ in lowered],
         ranks=[ranked for _, ranked in lowered],
         codes=codes,
-        labels=examples.labels,
-        classes=examples.classes,
-        declared_classes=examples.declared_classes,
         weights=examples.weights,
         weight=examples.weight,
     )
     if not examples.keep_identifiers:
         warn_of_identifiers(examples, table.value_counts)
-    check_telltales(examples, codes, table.value_counts)
     return table, lists
+
+
+def lower(examples: ClassExamples, team: Team) -> tuple[Table, Array]:
+    """As `lower_columns`."""
+    own, lists = lower_columns(examples, team)
+    check_telltales(examples, own.codes, own.value_counts)
+    classes = examples.labels, examples.classes, examples.declared_classes
+    return Table(own.attributes, own.ranks, own.codes, own.weights, own.weight, *classes), lists
 
 
 def _code_levels(name: str, series: pl.Series, given: Sequence[Any], codes: Array) -> pl.Series:
@@ -121,7 +132,7 @@ def _code_levels(name: str, series: pl.Series, given: Sequence[Any], codes: Arra
 
 def warn_of_identifiers(examples: Examples, value_counts: Array) -> None:
     """Of those that are not surely one: declared categories, and numbers whose name does not say so."""
-    least = least_distinct(len(examples.labels))
+    least = least_distinct(len(examples.weights))
     for index in np.flatnonzero(value_counts >= least):
         name, column = examples.names[index], examples.columns[index]
         if name in examples.suspects:

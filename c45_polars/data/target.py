@@ -10,6 +10,7 @@ import polars as pl
 
 from c45_kernels.layout import Array
 from c45_polars.data.columns import code_categories
+from c45_polars.data.doubts import FOR_A_NUMBER
 from c45_polars.data.schema import kind_of, require_columns
 from c45_polars.data.sources import Source, as_series
 from c45_polars.parameters.advice import advise, setting
@@ -151,9 +152,10 @@ def checked_weights(weights: Any, name: str, rows: int, first_row: int = 0) -> A
     return values
 
 
-def check_class_count(count: int, name: str) -> None:
+def check_class_count(count: int, name: str, are_numbers: bool = False) -> None:
     if count > MOST_CLASSES:
-        raise ValueError(f"the target {name!r} has {count:,} classes; the limit is {MOST_CLASSES:,}")
+        hint = f". {FOR_A_NUMBER}" if are_numbers else ""
+        raise ValueError(f"the target {name!r} has {count:,} classes; the limit is {MOST_CLASSES:,}{hint}")
 
 
 def code_labels(labels: pl.Series, name: str) -> tuple[Array, pl.Series, int]:
@@ -162,15 +164,15 @@ def code_labels(labels: pl.Series, name: str) -> tuple[Array, pl.Series, int]:
         odd = labels.filter((labels != labels.floor()) | labels.cast(pl.Float64).is_infinite())
         if len(odd):
             raise ValueError(
-                f"the target {name!r} is continuous (it holds {odd[0]}); a classifier needs classes, "
-                "so choose another column or cut this one into ranges"
+                f"the target {name!r} is continuous (it holds {odd[0]}); a classifier needs classes. "
+                f"{FOR_A_NUMBER}, or else cut it into ranges"
             )
     codes = np.empty(len(labels), np.int32)
     declared = code_categories(labels, codes)
     present = np.ones(len(declared), np.bool_)
     if labels.dtype in (pl.Enum, pl.Boolean):
         present = np.bincount(codes, minlength=len(declared) + 1)[1:] > 0
-    check_class_count(int(present.sum()), name)
+    check_class_count(int(present.sum()), name, labels.dtype.is_numeric())
     if present.all():
         return (codes - 1).astype(np.uint16), declared, len(declared)
     classes = (np.cumsum(present) - 1)[codes - 1]

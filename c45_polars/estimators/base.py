@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
 from c45_kernels.layout import Array
-from c45_polars.data.examples import open_training_table, read_examples
+from c45_polars.data.examples import open_training_table
 from c45_polars.data.files import replacing
 from c45_polars.data.target import with_declared_weights
 from c45_polars.estimators.docstrings import completed
@@ -42,7 +42,7 @@ _FROM_THE_MODEL = (
 class Estimator(BaseEstimator):
     """A subclass lists its parameters in its constructor, and says how they make a learner."""
 
-    _learner_from: Callable[[Parameters], Learner]  # a static method
+    _learner_from: Callable[[Parameters], Learner[Any]]  # a static method
     # For its docstring:
     _meanings: ClassVar[Mapping[str, str]] = {}  # of the parameters that mean something else for it
     _size_meaning: ClassVar[str] = "The number of leaves that have cases."
@@ -91,7 +91,7 @@ class Estimator(BaseEstimator):
     def _parameters(self) -> dict[str, Any]:
         return {name: self.__dict__.get(name, default) for name, default in self._defaults().items()}
 
-    def _learner(self) -> Learner:
+    def _learner(self) -> Learner[Any]:
         parameters = self._parameters()
         check_parameters(parameters)
         if "random_state" in parameters:
@@ -143,7 +143,7 @@ class Estimator(BaseEstimator):
 
     def _fit_by(
         self,
-        learner: Learner,
+        learner: Learner[Any],
         X: Any,
         y: Any,
         sample_weight: Any,
@@ -153,7 +153,7 @@ class Estimator(BaseEstimator):
         source = open_training_table(X, learner.options, n_jobs=self.n_jobs)
         source, sample_weight = with_declared_weights(source, y, sample_weight, learner.options.ignore)
         if memory_limit is None and client is None:
-            self._adopt(learner.learn(read_examples(source, y, sample_weight, learner.options)))
+            self._adopt(learner.learn(learner.read(source, y, sample_weight)))
         else:
             from c45_polars.scale.in_passes import fit_in_passes
 

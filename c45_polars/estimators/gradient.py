@@ -7,9 +7,11 @@ from typing import Any, ClassVar, Literal, Self
 from c45_kernels.layout import Array
 from c45_polars.estimators.base import Estimator
 from c45_polars.estimators.classifier import Classifier
+from c45_polars.estimators.regressor import Regressor
 from c45_polars.learn.gradient.classifying import GradientLearner
+from c45_polars.learn.gradient.regressing import GradientNumberLearner
 from c45_polars.learn.gradient.validation import Validation
-from c45_polars.parameters.choices import Unseen
+from c45_polars.parameters.choices import LossName, Unseen
 
 
 class Boosting(Estimator):
@@ -165,3 +167,76 @@ class GradientBoostedClassifier(Boosting, Classifier):
         [['yes'], ['yes']]
         """
         return self._staged_labels(X)
+
+
+class GradientBoostedRegressor(Boosting, Regressor):
+    """A sum of small trees, for a number. It is usually the most accurate regressor, and needs no tuning.
+
+    Each test sends unknown values down one side. The model is the same on any number of threads.
+
+    Examples
+    --------
+    >>> import polars as pl
+    >>> from c45_polars import GradientBoostedRegressor
+    >>> flats = pl.DataFrame({"rooms": [1, 3] * 60, "rent": [600, 900] * 60})
+    >>> GradientBoostedRegressor().fit(flats, "rent").predict(flats[:2]).round(-1).tolist()
+    [600.0, 900.0]
+    """
+
+    _learner_from = staticmethod(GradientNumberLearner.from_parameters)
+    _meanings: ClassVar = Boosting._meanings | Regressor._meanings
+
+    def __init__(
+        self,
+        *,
+        loss: LossName = "squared",
+        quantile: float = 0.5,
+        power: float = 1.5,
+        exposure: str | None = None,
+        n_estimators: int | None = None,
+        learning_rate: float | None = None,
+        max_leaves: int | None = None,
+        max_features: float | None = None,
+        subsample: float | None = None,
+        l2: float | None = None,
+        min_cases: float | None = None,
+        max_depth: int | None = None,
+        monotonic: Mapping[str, int] | None = None,
+        unseen: Unseen = "unknown",
+        categorical: Sequence[str] | None = None,
+        ignore: Sequence[str] | None = None,
+        keep_identifiers: bool = False,
+        special_values: Mapping[str, Sequence[Any]] | None = None,
+        ordered: Mapping[str, Sequence[Any]] | Sequence[str] | None = None,
+        normalize_weights: bool = False,
+        n_jobs: int | None = None,
+        random_state: int | None = 0,
+        progress: bool | None = None,
+    ) -> None:
+        self._keep(locals())
+
+    def staged_predict(self, X: Any) -> Iterator[Array]:
+        """Predict after each round.
+
+        Parameters
+        ----------
+        X : table
+            Of any kind that `fit` takes.
+
+        Yields
+        ------
+        ndarray of shape (rows,)
+            The numbers by the first round, the first two, and so on. The last are those of `predict`.
+
+        Examples
+        --------
+        >>> import polars as pl
+        >>> from c45_polars import GradientBoostedRegressor
+        >>> flats = pl.DataFrame({"rooms": [1, 3] * 60, "rent": [600, 900] * 60})
+        >>> model = GradientBoostedRegressor(n_estimators=2, learning_rate=0.5, subsample=1, l2=0)
+        >>> [round(rents[0]) for rents in model.fit(flats, "rent").staged_predict(flats[:1])]
+        [675, 638]
+        """
+        batch = self._reader().batch(X)
+        exposures = batch.exposures()
+        return (exposures * rates[:, 0] for rates in batch.staged_answers())

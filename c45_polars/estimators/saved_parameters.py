@@ -8,6 +8,7 @@ import numpy as np
 
 from c45_polars.data.target import class_index
 from c45_polars.model.model import Model
+from c45_polars.model.task import Regression
 from c45_polars.parameters.declarations import PARAMETERS
 from c45_polars.parameters.kinds import (
     CLASS_WEIGHTS,
@@ -60,7 +61,7 @@ def _write_value(name: str, value: Any, model: Model) -> Any:
             [_write_label(actual, model), _write_label(predicted, model), cost]
             for (actual, predicted), cost in value.items()
         ]
-    if kind is DIRECTIONS:
+    if kind is DIRECTIONS and not isinstance(model.task, Regression):
         return [[column, _write_label(label, model)] for column, label in value.items()]
     if kind is ORDERS or kind is VALUES:
         return {column: [_write_level(level, kind) for level in levels] for column, levels in value.items()}

@@ -1,12 +1,13 @@
-"""The scorecard."""
+"""The scorecards."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Literal
 
 from c45_kernels.layout import Array
 from c45_polars.estimators.classifier import Classifier
-from c45_polars.learn.scorecard.learner import ScorecardLearner
-from c45_polars.parameters.choices import Unseen
+from c45_polars.estimators.regressor import Regressor
+from c45_polars.learn.scorecard.learner import NumberCardLearner, ScorecardLearner
+from c45_polars.parameters.choices import LossName, Unseen
 
 
 class ScorecardClassifier(Classifier):
@@ -86,3 +87,52 @@ class ScorecardClassifier(Classifier):
         """
         totals = self._reader().batch(X).points()
         return totals[:, 0] if len(self.classes_) == 2 else totals
+
+
+class ScorecardRegressor(Regressor):
+    """A base and a few short rules. Each adds an amount or, under a log link, multiplies by a factor.
+
+    The amounts and factors are round, and the model is exactly what it prints. An unknown value meets only
+    the conditions that say so.
+
+    Examples
+    --------
+    >>> import polars as pl
+    >>> from c45_polars import ScorecardRegressor
+    >>> flats = pl.DataFrame({"rooms": [1, 3] * 60, "rent": [600, 900] * 60})
+    >>> ScorecardRegressor(loss="gamma").fit(flats, "rent").predict(flats[:2]).round(-1).tolist()
+    [600.0, 900.0]
+    """
+
+    _learner_from = staticmethod(NumberCardLearner.from_parameters)
+    _size_meaning = ScorecardClassifier._size_meaning
+    _meanings: ClassVar = {
+        **ScorecardClassifier._meanings,
+        **Regressor._meanings,
+        "loss": 'What is minimised. Under "squared" the rules add amounts. Under "poisson" (for counts), "gamma" '
+        '(for amounts above 0) and "tweedie" (for amounts that are often 0), they multiply by factors.',
+    }
+
+    def __init__(
+        self,
+        *,
+        loss: LossName = "squared",
+        power: float = 1.5,
+        exposure: str | None = None,
+        max_rules: int = 24,
+        max_conditions: int = 3,
+        min_cases: float = 20,
+        monotonic: Mapping[str, int] | None = None,
+        cuts: Mapping[str, Sequence[Any]] | None = None,
+        unseen: Unseen = "unknown",
+        categorical: Sequence[str] | None = None,
+        ignore: Sequence[str] | None = None,
+        keep_identifiers: bool = False,
+        special_values: Mapping[str, Sequence[Any]] | None = None,
+        ordered: Mapping[str, Sequence[Any]] | Sequence[str] | None = None,
+        normalize_weights: bool = False,
+        n_jobs: int | None = None,
+        random_state: int | None = 0,
+        progress: bool | None = None,
+    ) -> None:
+        self._keep(locals())

@@ -4,7 +4,8 @@ from typing import Any, cast
 
 import polars as pl
 
-from c45_polars.data.examples import open_training_table, read_examples
+from c45_polars.data.class_examples import read_classes
+from c45_polars.data.examples import open_training_table
 from c45_polars.data.target import with_declared_weights
 from c45_polars.estimators.c45 import C45Classifier
 from c45_polars.learn.c45 import TreeLearner
@@ -29,7 +30,7 @@ def split_report(X: Any, y: Any, **parameters: Any) -> pl.DataFrame:
         Each attribute's gain, split information, gain ratio and threshold, whether it was chosen, and
         the reason. The chosen test is the one grown; pruning may remove it.
 
-    Examples
+    ClassExamples
     --------
     >>> import polars as pl
     >>> from c45_polars import split_report
@@ -40,5 +41,5 @@ def split_report(X: Any, y: Any, **parameters: Any) -> pl.DataFrame:
     learner = cast("TreeLearner", C45Classifier(**parameters)._learner())
     source = open_training_table(X, learner.options)
     source, weights = with_declared_weights(source, y, None, learner.options.ignore)
-    with learner.prepared(read_examples(source, y, weights, learner.options)) as (table, workers):
+    with learner.prepared(read_classes(source, y, weights, learner.options)) as (table, workers):
         return root_report(table, learner.spec, workers)

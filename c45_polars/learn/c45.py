@@ -9,14 +9,14 @@ import numpy as np
 
 from c45_kernels.layout import Array
 from c45_kernels.tree.buffers import Cases
-from c45_polars.data.examples import Examples
+from c45_polars.data.class_examples import ClassExamples
 from c45_polars.data.schema import Attribute
 from c45_polars.data.trends import check_directions, directions_of
 from c45_polars.learn.classes import classification_of, cost_factors, reweighted
 from c45_polars.learn.ensemble.boosting import boost
 from c45_polars.learn.ensemble.winnowing import useful_columns
 from c45_polars.learn.holdout import drawn_seed
-from c45_polars.learn.learner import Learner, model_of
+from c45_polars.learn.learner import ClassLearner, model_of
 from c45_polars.learn.members import MemberKind, learn_member
 from c45_polars.learn.prepared import PreparedTable, prepared_from
 from c45_polars.learn.tree.specification import TreeSpec
@@ -31,14 +31,14 @@ _UNBALANCED = 0.75  # the commonest class's share, from which a single leaf is p
 
 
 @dataclass(frozen=True, kw_only=True)
-class TreeLearner(Learner):
+class TreeLearner(ClassLearner):
     """One tree, or the rules that come from it."""
 
     spec: TreeSpec
     kind: MemberKind = "tree"
     winnow: bool = False
 
-    def learn(self, examples: Examples) -> Model:
+    def learn(self, examples: ClassExamples) -> Model:
         task, directions = classification_of(examples, self.options), directions_of(self.options, examples)
         spec, seed = replace(self.spec, directions=tuple(directions.tolist())), drawn_seed(self.random_state)
         factors, winnowed = self.growing_factors(task), []
@@ -56,7 +56,7 @@ class TreeLearner(Learner):
         return self.finished(examples, table.attributes, task, members, training)
 
     @contextmanager
-    def prepared(self, examples: Examples) -> Iterator[tuple[PreparedTable, Workers]]:
+    def prepared(self, examples: ClassExamples) -> Iterator[tuple[PreparedTable, Workers]]:
         with self.working(examples) as workers:
             yield prepared_from(examples, workers.team, one_tree=True), workers
 
@@ -79,7 +79,7 @@ class TreeLearner(Learner):
 
     def finished(
         self,
-        examples: Examples,
+        examples: ClassExamples,
         attributes: list[Attribute],
         task: Classification,
         members: list[TreeOrRules],
@@ -113,7 +113,7 @@ class BoostedLearner(TreeLearner):
     trials: int
 
     @contextmanager
-    def prepared(self, examples: Examples) -> Iterator[tuple[PreparedTable, Workers]]:
+    def prepared(self, examples: ClassExamples) -> Iterator[tuple[PreparedTable, Workers]]:
         with self.working(examples, self.trials) as workers:
             yield prepared_from(examples, workers.team, one_tree=False), workers
 

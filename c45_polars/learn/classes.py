@@ -8,14 +8,15 @@ import numpy as np
 import polars as pl
 
 from c45_kernels.layout import Array
-from c45_polars.data.examples import Examples, TableOptions
+from c45_polars.data.class_examples import ClassExamples
+from c45_polars.data.examples import TableOptions
 from c45_polars.data.schema import order_of
 from c45_polars.data.target import class_index
 from c45_polars.model.model import TreeOrRules
 from c45_polars.model.task import Classification
 
 
-def _rarest(examples: Examples) -> int:
+def _rarest(examples: ClassExamples) -> int:
     """Whatever `class_weight` says; among equals, the last in sorted order."""
     order = order_of(examples.classes)[::-1]
     return int(order[examples.given_totals[order].round(9).argmin()])
@@ -31,7 +32,7 @@ def _cost_matrix(costs: Mapping[tuple[Any, Any], float], classes: pl.Series) -> 
     return matrix
 
 
-def classification_of(examples: Examples, options: TableOptions) -> Classification:
+def classification_of(examples: ClassExamples, options: TableOptions) -> Classification:
     """The learner is to apply `examples.later_factors` to its members."""
     weights = np.bincount(examples.labels, examples.weights)
     return Classification(

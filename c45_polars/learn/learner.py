@@ -6,13 +6,15 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, fields, replace
 from functools import partial
 from itertools import starmap
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from c45_kernels.first_run import expect_interpreting
 from c45_kernels.layout import NONE
+from c45_polars.data.class_examples import ClassExamples, read_classes
 from c45_polars.data.examples import Examples, TableOptions
 from c45_polars.data.sampling import sampled_rows
 from c45_polars.data.schema import Attribute
+from c45_polars.data.sources import Source
 from c45_polars.learn.workers import Workers
 from c45_polars.model.combination import Combination
 from c45_polars.model.model import Member, Model, Training
@@ -24,6 +26,7 @@ from c45_polars.team import Team, thread_count
 
 Parameters = Mapping[str, Any]  # an estimator's, already checked
 Part = TypeVar("Part")
+Read = TypeVar("Read", bound=Examples)
 
 _INTERPRETED_CELL = 3e-4  # seconds that a tree takes for each cell of the table, if nothing is compiled
 
@@ -42,7 +45,7 @@ def require_given(parameters: Parameters, *names: str) -> None:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Learner(ABC):
+class Learner(ABC, Generic[Read]):
     """All that a fit is to do."""
 
     product: ClassVar[str] = "model"  # what it learns, for messages
@@ -53,8 +56,12 @@ class Learner(ABC):
     progress: bool | None = None
 
     @abstractmethod
-    def learn(self, examples: Examples) -> Model:
-        """From examples that were read with `options`."""
+    def read(self, source: Source, y: Any, sample_weight: Any) -> Read:
+        """With `options`."""
+
+    @abstractmethod
+    def learn(self, examples: Read) -> Model:
+        """From what `read` gives."""
 
     @contextmanager
     def working(self, examples: Examples, trees: int = 1) -> Iterator[Workers]:
@@ -64,6 +71,11 @@ class Learner(ABC):
         threads = thread_count(self.n_jobs, cells)
         with compile_notice(shown), closing(Progress(shown)) as progress, Team(threads) as team:
             yield Workers(team, progress)
+
+
+class ClassLearner(Learner[ClassExamples]):
+    def read(self, source: Source, y: Any, sample_weight: Any) -> ClassExamples:
+        return read_classes(source, y, sample_weight, self.options)
 
 
 def _tested(member: Member) -> list[int]:

@@ -7,7 +7,7 @@ import numpy as np
 from c45_kernels.data.encoding import fill_cells, list_cases
 from c45_kernels.layout import ATTRIBUTE, Array, Data
 from c45_kernels.tree.buffers import Cases
-from c45_polars.data.examples import Examples
+from c45_polars.data.class_examples import ClassExamples
 from c45_polars.data.lowering import Table, lower
 from c45_polars.team import Team
 
@@ -155,6 +155,6 @@ def prepare(
     )
 
 
-def prepared_from(examples: Examples, team: Team, *, one_tree: bool) -> PreparedTable:
+def prepared_from(examples: ClassExamples, team: Team, *, one_tree: bool) -> PreparedTable:
     table, presorted = lower(examples, team)
     return prepare(table, team, SortedLists(table, presorted, one_tree))

@@ -116,11 +116,12 @@ def _without_noisy_edges(bands: Bands, scores: Array, rougher: Array, weights: A
     return Bands(np.zeros(0), edges)
 
 
-def _score_spread(scores: Array, weights: Array, rougher: Array | None, rounding: float) -> Spread:
+def _score_spread(scores: Array, weights: Array, rougher: Array | None, rounding: float, are_numbers: bool) -> Spread:
     """`rougher` has the scores by half as many members, if they are by only some."""
     edges = quantile_edges(scores, weights)
     # An edge lies just above its score, which rounding may move a little.
-    bands = Bands(np.zeros(0), edges + rounding * np.abs(edges) + _ROUNDED)
+    room = rounding * np.ptp(scores) if are_numbers else rounding * edges + _ROUNDED
+    bands = Bands(np.zeros(0), edges + room)
     if rougher is not None:
         bands = _without_noisy_edges(bands, scores, rougher, weights)
     return Spread(bands, shares_in(bands, scores, weights))
@@ -139,9 +140,10 @@ def profile_from(predictor: Predictor, sample: Sample) -> Profile:
         else:
             answers, weights = _judged(batch, sample.judges)[is_judged], weights[is_judged]
             rougher = _judged(batch, sample.judges & (sample.judges.cumsum(axis=0) % 2 == 1))[is_judged]
+    are_numbers = not isinstance(model.task, Classification)
     scores = {
         output: _score_spread(
-            answers[:, output], weights, None if rougher is None else rougher[:, output], rounding
+            answers[:, output], weights, None if rougher is None else rougher[:, output], rounding, are_numbers
         )
         for output in scored_outputs(model)
     }

@@ -63,8 +63,8 @@ def shared_rules(model: Model, card: Scorecard, label: int) -> tuple[float, list
 
 
 def reason_rules(model: Model, card: Scorecard) -> list[SharedRule]:
-    """With points that are above 0 where they make the class of interest likelier."""
-    rules = shared_rules(model, card, model.classes.of_interest)[1]
+    """With points that are above 0 where they make the class of interest likelier, or the number higher."""
+    rules = shared_rules(model, card, model.task.interest(None))[1]
     if model.combination.scale > 0:
         return rules
     return [replace(own, points=-own.points) for own in rules]

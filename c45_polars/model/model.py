@@ -12,7 +12,7 @@ from c45_polars.model.combination import Combination, Link
 from c45_polars.model.profile import Profile, Sample
 from c45_polars.model.rules import RuleSet
 from c45_polars.model.scorecard import Scorecard
-from c45_polars.model.task import Classification, Task
+from c45_polars.model.task import Classification, Regression, Task
 from c45_polars.model.tree import Tree
 from c45_polars.model.weights import Amounts, first_highest
 
@@ -58,6 +58,17 @@ class Model:
         return self.task
 
     @property
+    def number(self) -> Regression:
+        """The task, for what has a meaning only with a number."""
+        assert isinstance(self.task, Regression)
+        return self.task
+
+    @property
+    def exposure(self) -> Attribute | None:
+        """The column that predictions are in proportion to."""
+        return self.task.exposure if isinstance(self.task, Regression) else None
+
+    @property
     def card(self) -> Scorecard | None:
         """A scorecard is its model's only member."""
         return self.members[0] if isinstance(self.members[0], Scorecard) else None
@@ -76,6 +87,13 @@ class Model:
     def adds_amounts(self) -> bool:
         """Whether its members are numeric trees."""
         return isinstance(self.members[0], Tree) and isinstance(self.members[0].outputs, Amounts)
+
+    @property
+    def leaves_answer(self) -> bool:
+        """Whether a leaf or rule gives an answer by itself, and not just a part of a sum."""
+        return self.averages or (
+            isinstance(self.task, Regression) and self.card is None and len(self.members) == 1
+        )
 
     @property
     def answer_width(self) -> int:
@@ -125,6 +143,10 @@ class Model:
         ]
         return replace(self, members=members, task=replace(task, weights=task.given_weights))
 
+    def numbers_at(self, tree: Tree) -> Array:
+        """What each node of a model's only tree predicts, for one unit of exposure."""
+        return self.combination.answers(tree.amounts.dense())[:, 0]
+
     def card_probabilities(self, totals: Array) -> Array:
         """[totals, 2], from a two-class scorecard's totals."""
         sums = np.zeros((len(totals), 2))
@@ -162,8 +184,8 @@ class Model:
         """Each node or rule's training cases of a class; NaN if it does not record that class."""
         if not (isinstance(member, Tree) and isinstance(member.outputs, Amounts)):
             return member.counts.of_class(labels)
-        others = member.weight - member.sums.total if len(self.classes) == 2 else np.nan
-        return np.where(self.labels_of(member) == labels, member.sums.total, others)
+        others = member.weight - member.sums.actual if len(self.classes) == 2 else np.nan
+        return np.where(self.labels_of(member) == labels, member.sums.actual, others)
 
     def verdicts(self, member: Member) -> tuple[Array, Array]:
         """`labels_of`, and each one's confidence in that class."""

@@ -10,6 +10,7 @@ import polars as pl
 from c45_kernels.layout import Array
 from c45_kernels.model.tree_routing import add_shares, add_sparse_shares, blank_unknown, first_best
 from c45_polars.data.matching import UNSEEN, Matcher
+from c45_polars.data.quantities import checked_exposures
 from c45_polars.data.schema import Attribute, require_columns
 from c45_polars.data.sources import Source
 from c45_polars.model.model import Member, Model
@@ -104,8 +105,19 @@ class Predictor:
             profile is not None and profile.null_shares.get(matcher.attribute.source.name, 0) ** rows > _LUCK
         )
 
+    def exposure_column(self, source: Source) -> list[str]:
+        """The source's column of exposures, if the model has one and the source too."""
+        if (exposure := self.model.exposure) is None:
+            return []
+        if self.model.named and source.named:
+            return [exposure.name] if exposure.name in source.names else []
+        return [source.names[self.model.inputs.index(exposure.name)]]
+
     def read(self, source: Source, unseen: UnseenValues, n_jobs: int | None) -> "Batch":
-        return self.read_columns(source, self.needed_columns(source), unseen, n_jobs)
+        batch = self.read_columns(source, self.needed_columns(source), unseen, n_jobs)
+        if names := self.exposure_column(source):
+            return replace(batch, exposure=source.read(names)[0][0])
+        return batch
 
     def read_columns(
         self, source: Source, names: list[str], unseen: UnseenValues, n_jobs: int | None
@@ -145,6 +157,7 @@ class Batch:
     columns: list[tuple[Array, Array]]
     rows: int
     threads: int
+    exposure: pl.Series | None = None  # not checked until it is needed
 
     @property
     def model(self) -> Model:
@@ -205,11 +218,26 @@ class Batch:
         """As `Combination.answers`."""
         return self.model.combination.answers(self.sums())
 
-    def numbers(self) -> Array:
-        """float64 [rows], from a model of a number."""
+    def rates(self) -> Array:
+        """float64 [rows], from a model of a number: its predictions for one unit of exposure."""
         result = np.empty(self.rows)
         self._for_each_block(lambda block, own: np.copyto(result[block], own[:, 0]))
         return result
+
+    def exposures(self) -> Array:
+        """float64 [rows]: 1 throughout for a model that has none."""
+        if (column := self.model.exposure) is None:
+            return np.broadcast_to(1.0, self.rows)
+        if self.exposure is None:
+            raise ValueError(
+                f"the exposure {column.name!r} is not a column, and predictions are in proportion to it. "
+                "For the rate of one unit, add that column with 1 in every row"
+            )
+        return checked_exposures(self.exposure, column.name)
+
+    def numbers(self) -> Array:
+        """float64 [rows], from a model of a number."""
+        return self.rates() if self.model.exposure is None else np.asarray(self.exposures() * self.rates())
 
     def probabilities(self) -> Array:
         """float64 [rows, classes], with classes in sorted order."""

@@ -3,19 +3,21 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, assert_never
 
 import polars as pl
 
 from c45_kernels.layout import Array
 from c45_polars.data.formats.options import USUAL_MARKERS, Reading
 from c45_polars.data.matching import as_flags
+from c45_polars.data.quantities import checked_targets
 from c45_polars.data.schema import Attribute, is_text, kind_of
 from c45_polars.data.sources import Source, open_source
 from c45_polars.data.stream import in_batches
 from c45_polars.data.target import case_columns, cases_of, target_name
 from c45_polars.model.model import Model
 from c45_polars.model.predictor import Batch, Predictor
+from c45_polars.model.task import Classification, Regression, Task
 from c45_polars.model.unseen import UnseenValues
 from c45_polars.parameters.advice import Setting, advise
 
@@ -24,11 +26,22 @@ def _markers(attributes: Sequence[Attribute]) -> list[str]:
     return list(dict.fromkeys(marker for attribute in attributes for marker in attribute.markers))
 
 
-def reading_for(attributes: Sequence[Attribute], target: str, classes: pl.Series, **options: Any) -> Reading:
+def _task_columns(task: Task, target: str) -> list[Attribute]:
+    match task:
+        case Classification():
+            return [Attribute(target, task.values.dtype, task.values)]
+        case Regression():
+            return [replace(task.column, name=target), *([] if task.exposure is None else [task.exposure])]
+        case _:
+            assert_never(task)
+
+
+def reading_for(tested: Sequence[Attribute], task: Task, target: str, **options: Any) -> Reading:
     """`options` are the caller's, whose `null_values` add to the model's."""
-    learned = {a.name: a.categories for a in attributes if a.categories is not None} | {target: classes}
+    attributes = [*tested, *_task_columns(task, target)]
+    learned = {a.name: a.categories for a in attributes if a.categories is not None}
     return Reading(
-        types={attribute.name: attribute.dtype for attribute in attributes} | {target: classes.dtype},
+        types={attribute.name: attribute.dtype for attribute in attributes},
         spellings={attribute.name: attribute.spelling for attribute in attributes if attribute.spelling},
         remembered=[*USUAL_MARKERS, *_markers(attributes)],
         learned={name: values.cast(pl.String) for name, values in learned.items() if is_text(values.dtype)},
@@ -41,6 +54,17 @@ def _with_unknown_labels(source: Source, y: Any, attributes: Sequence[Attribute]
     if not isinstance(y, str) or not (markers := _markers(attributes)):
         return source
     return replace(source, markers={**source.markers, y: [*source.markers.get(y, ()), *markers]})
+
+
+def as_learned(targets: pl.Series, task: Task, name: str) -> pl.Series:
+    """Labels of the model's kind, or Float64 numbers within its loss's range."""
+    if isinstance(task, Regression):
+        return pl.Series(checked_targets(targets, name, task.loss.name, task.loss.power))
+    labels = as_flags(targets, task.values.dtype)
+    expected, found = kind_of(task.values.dtype, task.target), kind_of(labels.dtype, name)
+    if found != expected:
+        raise ValueError(f"the target {name!r} holds {found}, but the model's classes are {expected}")
+    return labels
 
 
 class LabelledRows(NamedTuple):
@@ -69,7 +93,7 @@ class BatchReader:
         model = self.model
         target = target or model.task.target
         return open_source(
-            table, reading_for(model.attributes, target, model.classes.values, n_jobs=self.n_jobs, **reading)
+            table, reading_for(model.attributes, model.task, target, n_jobs=self.n_jobs, **reading)
         )
 
     def _by_name(self, source: Source) -> bool:
@@ -77,9 +101,11 @@ class BatchReader:
         return self.model.named and source.named
 
     def columns(self, source: Source, taken: Sequence[str] = ()) -> list[str]:
-        """What prediction reads: the tested columns or, if columns go by position, all but those `taken`."""
+        """What prediction reads: the tested columns and the exposure or, if columns go by position, all but those `taken`."""
         if self._by_name(source):
-            return list(dict.fromkeys(self.predictor.needed_columns(source)))
+            return list(
+                dict.fromkeys(self.predictor.needed_columns(source) + self.predictor.exposure_column(source))
+            )
         return [name for name in source.names if name not in taken]
 
     def batch(self, table: Any, unseen: UnseenValues | None = None) -> Batch:
@@ -115,15 +141,9 @@ class BatchReader:
         source = _with_unknown_labels(source, y, model.attributes)
         taken = case_columns(source, y, sample_weight)
         names = self.columns(source, taken)
-        parts = in_batches(source, [*names, *taken], len(model.classes)) if batched else [source]
+        parts = in_batches(source, [*names, *taken], model.answer_width) if batched else [source]
         for columns, labels, weights in cases_of(parts, names, y, sample_weight):
-            labels = as_flags(labels, model.classes.values.dtype)
-            expected = kind_of(model.classes.values.dtype, model.task.target)
-            found = kind_of(labels.dtype, target_name(y))
-            if found != expected:
-                raise ValueError(
-                    f"the target {target_name(y)!r} holds {found}, but the model's classes are {expected}"
-                )
+            labels = as_learned(labels, model.task, target_name(y))
             # If the model tests nothing, the labels give the frame its height.
             frame = pl.DataFrame(dict(zip(names, columns, strict=True)) if names else [labels])
             yield LabelledRows(Source(frame, names, self._by_name(source)), labels, weights)

@@ -8,7 +8,7 @@ import numpy as np
 from c45_kernels.layout import Array
 from c45_polars.data.schema import Attribute
 from c45_polars.model.condition import Condition, thresholds_of
-from c45_polars.model.weights import ClassWeights
+from c45_polars.model.weights import ClassWeights, TargetSums
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,12 +39,12 @@ def by_column(rule: Iterable[Condition], attributes: list[Attribute]) -> dict[st
 class Scorecard:
     """`points` and `seen` have one more row than there are rules: the base's, which every case meets.
 
-    With two classes, only the class of interest has points.
+    With two classes, only the class of interest has points. A number's are amounts, or the logs of factors.
     """
 
     conditions: list[tuple[Condition, ...]]
-    points: Array  # int64 [rules + 1, classes]
-    seen: ClassWeights  # the training cases that meet each rule
+    points: Array  # int64 [rules + 1, classes], or float64 [rules + 1, 1] for a number
+    seen: ClassWeights | TargetSums  # the training cases that meet each rule
     by_sum: CasesBySum | None = None
     # For each rule and column, the share of the training cases that meet its conditions on that column.
     shares: list[dict[str, float]] | None = None
@@ -52,11 +52,25 @@ class Scorecard:
 
     @property
     def counts(self) -> ClassWeights:
+        """Of a card for classes."""
+        assert isinstance(self.seen, ClassWeights)
+        return self.seen
+
+    @property
+    def sums(self) -> TargetSums:
+        """Of a card for a number."""
+        assert isinstance(self.seen, TargetSums)
         return self.seen
 
     @property
     def weight(self) -> Array:
-        return self.counts.totals
+        return self.seen.totals
+
+    @property
+    def strengths(self) -> Array:
+        """How far each rule moves a case that meets it."""
+        own = self.points[:-1]
+        return np.asarray(np.ptp(own, axis=1) if own.shape[1] > 1 else np.abs(own[:, 0]))
 
     @property
     def size(self) -> int:
@@ -75,7 +89,7 @@ class Scorecard:
     def importances(self, attributes: int) -> Array:
         """How far each attribute's rules move a case's points from the average, summed over the cases."""
         total, met = np.zeros(attributes), self.weight[:-1] / self.weight[-1]
-        moved = np.ptp(self.points[:-1], axis=1) * met * (1 - met)
+        moved = self.strengths * met * (1 - met)
         for rule, own in zip(self.conditions, moved, strict=True):
             tested = list({condition.attribute for condition in rule})
             total[tested] += own / len(tested)

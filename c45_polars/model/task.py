@@ -8,8 +8,9 @@ import numpy as np
 import polars as pl
 
 from c45_kernels.layout import TIE, Array
-from c45_polars.data.schema import order_of
+from c45_polars.data.schema import Attribute, order_of
 from c45_polars.data.target import class_index
+from c45_polars.model.number_loss import NumberLoss
 from c45_polars.model.weights import first_highest
 
 _MOST_NAMED = 20  # classes in a message
@@ -47,6 +48,10 @@ class Classification:
 
     def __len__(self) -> int:
         return len(self.values)
+
+    @property
+    def cases(self) -> float:
+        return float(self.weights.sum())
 
     @cached_property
     def labels(self) -> list[Any]:
@@ -148,15 +153,31 @@ class Classification:
         return first_highest(self.scores(probabilities))
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Regression:
-    target: str
+    """Its figures are those of the training cases, and those of the target are for one unit of exposure."""
+
+    column: Attribute  # the target, as it was read
+    loss: NumberLoss
+    exposure: Attribute | None = None
+    cases: float
+    exposed: float  # their exposure; without one, `cases`
+    mean: float
+    spread: float  # the standard deviation
+    lowest: float
+    baseline: float  # the best constant prediction: the mean, or a quantile
+
+    @property
+    def target(self) -> str:
+        return self.column.name
 
     def interest(self, pos_label: Any) -> int:
         """A number is the one output."""
         if pos_label is not None:
             raise ValueError(f"pos_label needs classes, and the model predicts the number {self.target!r}")
         return 0
+
+    named = shown = interest
 
 
 Task = Classification | Regression

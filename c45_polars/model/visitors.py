@@ -42,8 +42,8 @@ def visitor_for(member: Member, comparable: Mapping[int, Comparable]) -> Visitor
 
 
 def totals_for(card: Scorecard, comparable: Mapping[int, Comparable]) -> Callable[[Array], Array]:
-    """From float64 [tested attributes, rows] to the rows' points, int64 [rows, classes]."""
-    rules, points = _checklist(card, comparable), np.ascontiguousarray(card.points)
+    """From float64 [tested attributes, rows] to the rows' points, float64 [rows, outputs]."""
+    rules, points = _checklist(card, comparable), np.ascontiguousarray(card.points, np.float64)
 
     def totals(values: Array) -> Array:
         rows = values.shape[1]

@@ -126,12 +126,32 @@ class Amounts:
 
 @dataclass(frozen=True, eq=False)
 class TargetSums:
-    """What each node saw of a number: the target, or 1 for a case of the class that its tree is for."""
+    """What each node or rule saw of a number: the target, or 1 for a case of the class that its tree is for."""
 
     weight: Array  # float64 [nodes]
-    total: Array  # of the numbers, each times its weight
+    total: Array | None = None  # of the numbers, each times its weight; not kept in boosting a number
+    exposure: Array | None = None  # likewise, if the model has one
+    spread: Array | None = None  # the standard deviation, if it has none
 
     @property
     def totals(self) -> Array:
         """The weight of each node, as `ClassWeights` names it."""
         return self.weight
+
+    def of(self, rows: Any) -> Self:
+        """Of some of the nodes or rules."""
+        return replace(self, **{name: own[rows] for name, own in vars(self).items() if own is not None})
+
+    @property
+    def exposed(self) -> Array:
+        return self.weight if self.exposure is None else self.exposure
+
+    @property
+    def actual(self) -> Array:
+        """`total`, or NaN."""
+        return np.full(len(self.weight), np.nan) if self.total is None else self.total
+
+    @property
+    def spreads(self) -> Array:
+        """`spread`, or NaN."""
+        return np.full(len(self.weight), np.nan) if self.spread is None else self.spread

@@ -12,3 +12,4 @@ Dialect = Literal["duckdb", "sqlite", "postgres", "mysql", "spark", "snowflake",
 Unknowns = Literal["blend", "null"]
 FeatureRule = Literal["sqrt", "log2", None]
 MaxFeatures = FeatureRule | int | float
+LossName = Literal["squared", "quantile", "poisson", "gamma", "tweedie"]

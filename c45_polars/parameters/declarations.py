@@ -11,6 +11,7 @@ from typing import Any
 from c45_polars.parameters import choices
 from c45_polars.parameters.kinds import (
     CLASS_WEIGHTS,
+    COLUMN,
     COLUMN_COSTS,
     COLUMNS,
     DIRECTIONS,
@@ -93,7 +94,7 @@ PARAMETERS = {
     ),
     "monotonic": Parameter(
         DIRECTIONS,
-        "that label's probability never falls as the column rises; repeatable",
+        "that label's probability never falls as the column rises; for a number, 1 (never falls) or -1 (never rises); repeatable",
         "`{column: label}`: that label's probability never falls as the column rises. For a single tree and"
         " two classes.",
     ),
@@ -242,6 +243,29 @@ PARAMETERS = {
         optional(number("a number from 0 to 1e12", lambda ridge: 0 <= ridge <= 1e12)),
         "gradient: draws each leaf's value towards 0 (by the table's size)",
         "It is added to each leaf's sum of hessians, and so draws its value towards 0.",
+    ),
+    "loss": Parameter(
+        one_of(choices.LossName),
+        "regression: what is minimised; the last three have a log link (squared)",
+        'What is minimised. "squared" gives the mean, and "quantile" a quantile. The others give a mean above '
+        '0, by factors: "poisson" for counts, "gamma" for amounts above 0, and "tweedie" for amounts that are '
+        "often 0.",
+    ),
+    "quantile": Parameter(
+        number("a number between 0 and 1, such as 0.9", lambda share: 0 < share < 1, "Q"),
+        "under --loss quantile: the share of cases at or below the prediction (0.5)",
+        'Under `loss="quantile"`, the share of the cases that are to lie at or below their prediction.',
+    ),
+    "power": Parameter(
+        number("a number from 1 to 2, such as 1.5", lambda power: 1 <= power <= 2, "P"),
+        "under --loss tweedie: from 1 (Poisson) to 2 (gamma) (1.5)",
+        'Under `loss="tweedie"`, the power of the mean that the variance follows: from 1 (Poisson) to 2 (gamma).',
+    ),
+    "exposure": Parameter(
+        COLUMN,
+        "under a log link: the column that the expected amount is proportional to",
+        "Under a log link, the column that the expected amount is proportional to, such as years of cover. It "
+        "is never tested, and `predict` needs it.",
     ),
     "random_state": Parameter(
         SEED,

@@ -197,6 +197,7 @@ FEATURE_COUNT = Kind(
 COLUMNS = optional(
     Kind("list of str", _are_names, "a list of column names", {"action": "append", "metavar": "COLUMN"})
 )
+COLUMN = optional(Kind("str", lambda value: isinstance(value, str), "a column's name", {"metavar": "COLUMN"}))
 ORDERS = optional(
     Kind(
         "dict or list of str",
@@ -232,7 +233,13 @@ SCALE = optional(
     )
 )
 DIRECTIONS = optional(
-    Kind("dict", _are_directions, "{column: label}", _repeated(2, "COLUMN", "LABEL"), _parse_directions)
+    Kind(
+        "dict",
+        _are_directions,
+        "{column: label} or, for a number, {column: 1 or -1}",
+        _repeated(2, "COLUMN", "LABEL"),
+        _parse_directions,
+    )
 )
 COLUMN_COSTS = optional(
     Kind(

@@ -8,4 +8,7 @@ ESTIMATORS = {
     "scorecard": "scorecard.ScorecardClassifier",
     "forest": "forest.C45ForestClassifier",
     "gradient": "gradient.GradientBoostedClassifier",
+    "regression-tree": "tree_regressor.TreeRegressor",
+    "regression-scorecard": "scorecard.ScorecardRegressor",
+    "regression-gradient": "gradient.GradientBoostedRegressor",
 }

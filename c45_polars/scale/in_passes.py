@@ -41,7 +41,7 @@ _FEW_ROWS = 50_000  # not worth sharing out
 _SUBTREES_PER_WORKER = 2  # at least, so that uneven subtrees leave no worker idle for long
 
 
-def _supported(source: Source, y: Any, sample_weight: Any, learner: Learner) -> TreeLearner:
+def _supported(source: Source, y: Any, sample_weight: Any, learner: Learner[Any]) -> TreeLearner:
     needing = "with memory_limit or on Dask"
     only_trees = f"only a single tree can be learned {needing}"
     if not isinstance(learner, TreeLearner):
@@ -126,7 +126,7 @@ def _learn_tree(rounds: Rounds, plan: Plan, settings: Array, seed: int, limit: i
 
 
 def fit_in_passes(
-    source: Source, y: Any, sample_weight: Any, learner: Learner, memory_limit: Any, client: Any
+    source: Source, y: Any, sample_weight: Any, learner: Learner[Any], memory_limit: Any, client: Any
 ) -> Model:
     limit = None if memory_limit is None else parse_limit(memory_limit)
     learner = _supported(source, y, sample_weight, learner)

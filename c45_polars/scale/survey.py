@@ -11,8 +11,9 @@ import polars as pl
 import pyarrow as pa
 
 from c45_kernels.layout import Array
+from c45_polars.data.class_examples import ClassExamples, read_classes
 from c45_polars.data.doubts import GLANCE, warn_of_text
-from c45_polars.data.examples import Examples, TableOptions, read_examples
+from c45_polars.data.examples import TableOptions
 from c45_polars.data.identifiers import Census, census_of, is_identifier, least_distinct, warn_of_identifier
 from c45_polars.data.lowering import code_attribute, without_null_type
 from c45_polars.data.sampling import sampled_rows
@@ -80,7 +81,7 @@ def _count_labels(target: str, weights: str | None, shard: Shard) -> pl.DataFram
 
 def find_classes(
     source: Source, stream: Stream, names: list[str], y: str, weights: str | None, options: TableOptions
-) -> Task[tuple[Examples, Target]]:
+) -> Task[tuple[ClassExamples, Target]]:
     """The examples are a summary: one row for each class, with its weight and with no values."""
     by_shard = yield Question(partial(_count_labels, y, weights), _NO_PILE, stream.rows)
     found = every_label = _by_label(by_shard)
@@ -93,7 +94,7 @@ def find_classes(
     if weights is not None:
         columns[weights] = found["weight"]
     summary = replace(source, table=pl.DataFrame(columns))
-    examples = read_examples(summary, y, weights or found["weight"], options, found["rows"].to_numpy())
+    examples = read_classes(summary, y, weights or found["weight"], options, found["rows"].to_numpy())
     classes = examples.classes
 
     def by_class(frame: pl.DataFrame, column: str) -> Array:
@@ -175,7 +176,9 @@ def _find_values(
     return found
 
 
-def find_codings(examples: Examples, target: Target, limit: int) -> Task[tuple[Examples, list[Coding]]]:
+def find_codings(
+    examples: ClassExamples, target: Target, limit: int
+) -> Task[tuple[ClassExamples, list[Coding]]]:
     """The examples without any identifiers, and a coding for each of their columns."""
     types = {
         name: without_null_type(own).dtype for name, own in zip(examples.names, examples.columns, strict=True)

@@ -9,7 +9,8 @@ import pytest
 
 from c45_kernels.layout import CUT
 from c45_polars import C50Classifier
-from c45_polars.data.examples import TableOptions, read_examples
+from c45_polars.data.class_examples import read_classes
+from c45_polars.data.examples import TableOptions
 from c45_polars.data.lowering import lower
 from c45_polars.data.sources import open_source
 from c45_polars.learn.prepared import SortedLists, prepare
@@ -31,7 +32,7 @@ SPECS = [
 
 
 def prepared(frame, one_tree=False):
-    table, presorted = lower(read_examples(open_source(frame), "y", None, TableOptions()), Team(1))
+    table, presorted = lower(read_classes(open_source(frame), "y", None, TableOptions()), Team(1))
     return prepare(table, Team(1), SortedLists(table, presorted, one_tree))
 
 

@@ -8,13 +8,14 @@ from typing import Self
 
 import numpy as np
 
-from c45_polars.data.examples import Examples, TableOptions
+from c45_polars.data.class_examples import ClassExamples
+from c45_polars.data.examples import TableOptions
 from c45_polars.data.schema import Attribute
 from c45_polars.learn.classes import classification_of, reweighted
 from c45_polars.learn.ensemble.bootstrap import Bootstrap, LeftOut
 from c45_polars.learn.ensemble.out_of_bag import OutOfBag, Verdict, shrunk
 from c45_polars.learn.holdout import drawn_seed, member_seed
-from c45_polars.learn.learner import Learner, Parameters, by_name, model_of, require_given, sample_of
+from c45_polars.learn.learner import ClassLearner, Parameters, by_name, model_of, require_given, sample_of
 from c45_polars.learn.prepared import PreparedTable, prepared_from
 from c45_polars.learn.tree.draft import Draft
 from c45_polars.learn.tree.growing import grow_counted
@@ -87,7 +88,7 @@ def _grow_forest(
 
 
 @dataclass(frozen=True, kw_only=True)
-class ForestLearner(Learner):
+class ForestLearner(ClassLearner):
     product = "forest"
 
     spec: TreeSpec
@@ -104,7 +105,7 @@ class ForestLearner(Learner):
         )
         return by_name(cls, parameters, options=options, spec=spec)
 
-    def learn(self, examples: Examples) -> Model:
+    def learn(self, examples: ClassExamples) -> Model:
         task, count = classification_of(examples, self.options), self.n_estimators
         spec = replace(
             self.spec,

@@ -8,10 +8,12 @@ import numpy as np
 from c45_kernels.gradient.binning import tally_codes, write_bins
 from c45_kernels.gradient.layout import MOST_BINS
 from c45_kernels.layout import Array
+from c45_polars.data.sampling import sampled_rows
 from c45_polars.learn.gradient.edges import FINE_BINS, bin_ends, quantile_ends
 from c45_polars.learn.gradient.pools import pooled
 
 _MOST_LABELS = 8  # that are told apart in placing cuts, and that get pools of their own
+_RANGE_ENDS = (0.05, 0.25, 0.5, 0.75, 0.95)  # quantiles of a numeric target
 _FEWEST_CASES, _HEAVY_SHARE = 20, 0.005  # of one among very many categories, for a bin of its own
 
 
@@ -31,7 +33,7 @@ class Column:
 class Guide:
     """What binning may know of the targets."""
 
-    labels: Array  # uint8: the class; rare ones share a number
+    labels: Array  # uint8: the class, though rare ones share a number; or a range of the target
     label_count: int
     weights: Array  # float32, in cases
     pooled_by: dict[int, Array]  # for some outputs, the cases' targets
@@ -55,6 +57,15 @@ def class_guide(labels: Array, classes: int, weights: Array, counted: bool, seed
     label_of[commonest] = np.arange(len(commonest))
     pooled_by = {int(label): labels == label for label in commonest}
     return Guide(label_of[labels], len(commonest), weights, pooled_by, counted, seed)
+
+
+def number_guide(targets: Array, weights: Array, counted: bool, seed: int) -> Guide:
+    """The labels are ranges of the number, narrower in its tails."""
+    some = np.sort(targets[sampled_rows(len(targets))])
+    labels = np.zeros(len(targets), np.uint8)
+    for end in np.unique(some[(np.array(_RANGE_ENDS) * len(some)).astype(np.intp)]):
+        labels += targets > end
+    return Guide(labels, max(2, 1 + int(labels.max())), weights, {0: targets}, counted, seed)
 
 
 Binned = list[tuple[Column, Array]]  # with each case's bin

@@ -9,10 +9,12 @@ import numpy as np
 from c45_kernels.board import new_board
 from c45_kernels.gradient import layout
 from c45_kernels.gradient.growth import boost
-from c45_kernels.gradient.layout import STRIDE, STRIP, Cases, Grown, Scratch, Shared
+from c45_kernels.gradient.layout import QUANTILE, STRIDE, STRIP, Cases, Grown, Scratch, Shared
 from c45_kernels.layout import NONE, Array
 from c45_kernels.vectors import SET_BYTES, WORD
+from c45_polars.learn.gradient.levels import Levels
 from c45_polars.learn.gradient.losses import Loss
+from c45_polars.learn.gradient.quantiles import group_quantiles
 from c45_polars.learn.meeting import meeting, places_for
 from c45_polars.team import Team
 
@@ -34,6 +36,7 @@ class Growth:
     least_cases: float = 5
     prior: float = 20  # cases that draw a category towards its node's mean
     depth: int | None = None
+    noise: float = 0.0  # for a number, the part of the gradients' variance that is taken as chance
 
 
 def _scratch() -> Scratch:
@@ -56,14 +59,16 @@ def _weight_scale(weights: Array) -> float:
 def _settings(cases: Cases, loss: Loss, growth: Growth, seed: int, held: int, recording: bool) -> Array:
     settings = np.zeros(1, layout.SETTINGS)
     own = settings[0]
-    own.loss, own.longest = loss.code, loss.longest
+    own.loss, own.parameter, own.longest, own.noise = loss.code, loss.parameter, loss.longest, growth.noise
     own.seed, own.held = seed, held
     own.rate, own.ridge, own.prior = growth.rate, growth.ridge, growth.prior
     own.least_cases, own.share = growth.least_cases, growth.row_share
     own.most_depth = growth.leaves if growth.depth is None else min(growth.leaves, growth.depth)
     own.drawn = math.ceil(round(growth.column_share * len(cases.columns), 6))
+    if loss.code == QUANTILE:  # the kernel is to add nothing to the scores
+        own.rate = 0.0
     if recording:
-        own.weight_scale = _weight_scale(cases.weights)
+        own.weight_scale = _weight_scale(cases.sizes)
     return settings
 
 
@@ -86,6 +91,7 @@ class Booster:
         slots = 1 if growth.depth == 0 else growth.leaves
         leaves = np.zeros(cases.by_column.shape[1], np.uint16)
         self.cases, self.scores, self.rounds, self._scratch = cases, scores, 0, _scratch()
+        self._loss, self._rate = loss, growth.rate
         self.shared = Shared(
             board=new_board(places_for(workers)),
             settings=_settings(cases, loss, growth, seed, held, recording),
@@ -110,7 +116,7 @@ class Booster:
         )
         # Trees are written here, and copied out after each call. A call is short, so that Ctrl-C is heard.
         cost = rows * (len(columns) + slots / 8 + 10) + 4 * self.shared.histograms.size
-        room = int(np.clip(_WORK_IN_A_CALL // cost, 1, _MOST_TREES_IN_A_CALL))
+        room = int(np.clip(_WORK_IN_A_CALL // cost, 1, 1 if loss.code == QUANTILE else _MOST_TREES_IN_A_CALL))
         self._grown = Grown(
             np.zeros((room, 2 * slots - 1), layout.NODE),
             np.zeros((room, 2 * slots - 1, SET_BYTES), np.uint8),
@@ -126,6 +132,20 @@ class Booster:
 
         return meeting(team, self.shared.board, places_for(len(self.shared.found)), help_as)
 
+    def _move_to_quantiles(self) -> None:
+        """Gradients give a quantile's tree its shape. Each leaf's step is its own residuals' quantile."""
+        cases, scores, tree = self.cases, self.scores[0], Levels(self.last_tree()[0])
+        leaves, rows = self.shared.leaves[: len(scores)], np.flatnonzero(self.shared.packed)
+        groups, weights, count = leaves[rows], cases.weights[rows], len(self.shared.values)
+        steps = group_quantiles(groups, count, (cases.targets - scores)[rows], weights, self._loss.parameter)
+        sizes = tree.nodes["rows"].clip(1)
+        values = self._rate * tree.bounded(
+            tree.summed_up(tree.at_nodes(steps) * sizes) / sizes, cases.columns
+        )
+        tree.nodes["value"] = values
+        steps[tree.nodes["leaf"][tree.is_leaf]] = values[tree.is_leaf]
+        scores += steps.astype(np.float32).take(leaves)
+
     def advance(self, rounds: int, team: Team) -> None:
         outputs, room = len(self.scores), len(self._grown.sizes)
         last = (self.rounds + rounds) * outputs
@@ -133,9 +153,16 @@ class Booster:
             team.check()
             trees = min(room, last - first)
             boost(self.cases, self.shared, self._grown, self._scratch, 0, first, trees)
+            if self._loss.code == QUANTILE:
+                self._move_to_quantiles()
             if self.kept is not None:
                 self.kept.append(Grown(*(part[:trees].copy() for part in self._grown)))
         self.rounds += rounds
+
+    def last_tree(self) -> tuple[Array, Array]:
+        """Its nodes and their sets, after one round of one output."""
+        size = self._grown.sizes[0]
+        return self._grown.nodes[0, :size], self._grown.sets[0, :size]
 
     def trees(self, rounds: int) -> Grown:
         """Those of the first rounds."""

@@ -19,9 +19,11 @@ from c45_polars.learn.holdout import member_seed, stratified
 from c45_polars.learn.learner import Parameters, by_name
 from c45_polars.learn.workers import Workers
 from c45_polars.model.profile import are_repeated
+from c45_polars.team import Team
 
 MOST_LEAVES = 4096  # in a tree
 MOST_LEAVES_IN_ALL = 5_000_000
+CASES_PER_EVENT = 8  # a rare event is as much evidence as this many cases of even classes
 
 _TINY, _SMALL = 1000, 10_000  # cases' worth of evidence, between which the rate is lowest
 _RATES, _LEAVES, _LEAST_CASES = (0.05, 0.15), (5, 48), (5, 50)  # the least and most that are chosen
@@ -71,6 +73,17 @@ class Problem:
     evidence: float  # how many cases of two even classes the table is worth
     folds: Array | None = None  # if they are settled
     judging: Array | None = None
+    sizes: Array | None = None  # float32: the weights that nodes record, if they are others
+    noise: float = 0.0  # as in `Growth`
+
+    def cases(self, team: Team) -> Cases:
+        """All are in fold 0."""
+        table, folds = self.table, np.zeros(self.table.rows, np.uint8)
+        cases = cases_for(table.columns, table.bins, self.directions, self.targets, self.weights, folds, team)
+        return cases if self.sizes is None else cases._replace(sizes=self.sizes)
+
+    def folded(self, seed: int) -> Array:
+        return stratified(self.strata, FOLDS, seed) if self.folds is None else self.folds
 
 
 @dataclass(frozen=True)
@@ -99,6 +112,7 @@ def growth_for(spec: BoostingSpec, problem: Problem) -> Growth:
         row_share=_or(spec.subsample, 1.0 if is_counts else _ROW_SHARE),
         least_cases=_or(spec.min_cases, 1 if is_counts else float(least)),
         depth=spec.max_depth,
+        noise=problem.noise,
     )
 
 
@@ -179,19 +193,16 @@ def boosted(problem: Problem, spec: BoostingSpec, seed: int, workers: Workers) -
     table, loss, learned, growth = problem.table, problem.loss, len(problem.strata), growth_for(spec, problem)
     most = _most_rounds(spec, growth, loss.outputs)
     expect_interpreting(learned * len(table.columns) * loss.outputs * _INTERPRETED_CELL * min(1, most / 500))
-    folds = np.zeros(table.rows, np.uint8)
-    cases = cases_for(
-        table.columns, table.bins, problem.directions, problem.targets, problem.weights, folds, workers.team
-    )
+    cases = problem.cases(workers.team)
     fit = _Fit(problem, cases, growth, loss.start(problem.targets, problem.weights), seed, workers)
     if problem.judging is not None:
         return fit.until_judged(NONE, np.arange(learned, table.rows), problem.judging, most)
     if spec.n_estimators is not None:
         return fit.for_rounds(most)
     if problem.folds is not None or problem.evidence < _PLENTY:
-        folds[:] = stratified(problem.strata, FOLDS, seed) if problem.folds is None else problem.folds
+        cases.folds[:] = problem.folded(seed)
         return fit.by_folds(most)
     share = min(_HELD_SHARE, _MOST_HELD / problem.evidence)
     rows = np.flatnonzero(np.random.default_rng(seed).random(learned, np.float32) < share)
-    folds[rows] = 1
+    cases.folds[rows] = 1
     return fit.until_judged(1, rows, problem.weights[rows], most)

@@ -67,4 +67,4 @@ def cases_for(
             fill_panel(bins, described, bundled, ends, width, start, min(rows, start + _ROWS_IN_A_JOB), own)
 
     team.map(fill, range(0, rows, _ROWS_IN_A_JOB))
-    return Cases(by_row, bundled, starts, bins, described, targets, weights, folds)
+    return Cases(by_row, bundled, starts, bins, described, targets, weights, weights, folds)

@@ -17,6 +17,7 @@ class Loss(ABC):
     """Scores are float32 [outputs, rows], before the link."""
 
     code: int  # the kernels' name for it
+    parameter: float = 0.0  # the kernels' too
     outputs: int = 1
     longest: float = 2.0  # the most that a leaf may add; further off, the curvature cannot be trusted
 

@@ -74,8 +74,10 @@ def nodes_of(grown: Grown) -> tuple[Array, Array]:
     return as_bytes[used].view(grown.nodes.dtype)[:, 0], grown.sets[used]
 
 
-def trees_of(table: BinnedTable, nodes: Array, sets: Array, sizes: Array, outputs: int) -> list[Tree]:
-    """The trees take the outputs in turn."""
+def trees_of(
+    table: BinnedTable, nodes: Array, sets: Array, sizes: Array, outputs: int, seen: TargetSums
+) -> list[Tree]:
+    """The trees take the outputs in turn. `seen` is of the `nodes`."""
     tests, starts = _Tests(table, nodes, sets), np.append(0, np.cumsum(sizes))
     root = np.repeat(starts[:-1], sizes)
     first_child = np.where(nodes["first_child"] == NONE, NONE, root + nodes["first_child"])
@@ -93,7 +95,7 @@ def trees_of(table: BinnedTable, nodes: Array, sets: Array, sizes: Array, output
     kind, attribute, threshold, unknown_side = (
         part[order] for part in (tests.kind, tests.attribute, tests.threshold, tests.unknown_side)
     )
-    weight, total, value = (nodes[name][order] for name in ("weight", "total", "value"))
+    value = nodes["value"][order]
     spans = zip(map(slice, starts, starts[1:]), pairwise(owners.searchsorted(starts)), strict=True)
     return [
         Tree(
@@ -103,7 +105,7 @@ def trees_of(table: BinnedTable, nodes: Array, sets: Array, sizes: Array, output
             parent=parent[own],
             outcome=outcome[own],
             groups=groups[first:last],
-            seen=TargetSums(weight[own], total[own]),
+            seen=seen.of(order[own]),
             outputs=Amounts(value[own], number % outputs, outputs),
             unknown_side=unknown_side[own],
         )

@@ -5,12 +5,14 @@ such a row stood in two folds, the trees would be judged on a case that they had
 """
 
 from dataclasses import dataclass, replace
+from typing import Any, Generic
 
 import numpy as np
 import polars as pl
 
 from c45_kernels.layout import Array
 from c45_polars.data.examples import Examples
+from c45_polars.learn.learner import Read
 
 FOLDS = 5
 
@@ -21,8 +23,8 @@ _MOSTLY = 0.9
 
 
 @dataclass(frozen=True)
-class Weighed:
-    examples: Examples
+class Weighed(Generic[Read]):
+    examples: Read
     folds: Array | None = None  # each row's, if the rows are parts of counts
 
 
@@ -40,23 +42,24 @@ def are_counts(examples: Examples) -> bool:
     if len(weights) <= _FEW_ROWS:
         return True
     _, cells, sizes = np.unique(_hashes(examples), return_inverse=True, return_counts=True)
-    distinct = pl.DataFrame({"cell": cells, "target": examples.labels}).n_unique()
+    distinct = pl.DataFrame({"cell": cells, **examples.outcomes}).n_unique()
     return bool(distinct >= _MOSTLY * len(weights) and 2 * weights[sizes[cells] > 1].sum() >= weights.sum())
 
 
-def _taken(examples: Examples, rows: Array, weights: Array) -> Examples:
+def _taken(examples: Read, rows: Array, weights: Array) -> Read:
     places = pl.Series(rows.astype(np.uint32))
     columns = [column[places] for column in examples.columns]
-    return replace(examples, columns=columns, labels=examples.labels[rows], weights=weights)
+    outcomes: dict[str, Any] = {name: own[rows] for name, own in examples.outcomes.items()}
+    return replace(examples, columns=columns, weights=weights, **outcomes)
 
 
-def _in_order_of_contents(examples: Examples) -> Examples:
+def _in_order_of_contents(examples: Read) -> Read:
     ranks = [own.rank("dense").fill_null(0).to_numpy() for own in examples.columns if own.dtype != pl.Null]
-    order = np.lexsort([examples.weights, examples.labels, *ranks])
+    order = np.lexsort([examples.weights, *examples.outcomes.values(), *ranks])
     return _taken(examples, order, examples.weights[order])
 
 
-def weighed(examples: Examples, seed: int) -> Weighed:
+def weighed(examples: Read, seed: int) -> Weighed[Read]:
     """With counts as rows, or as a part of each row for each fold."""
     if are_counts(examples):
         counts = examples.weights.astype(np.int64)

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from c45_kernels.layout import Array
+from c45_kernels.layout import SCATTER, Array
 from c45_kernels.scorecard.bins import hash_cases, keep_allowed
-from c45_kernels.scorecard.likelihood import Targets
-from c45_polars.data.lowering import Table
-from c45_polars.learn.gradient.bins import Binned, Column, category_bins, class_guide, in_order, ordered_bins
+from c45_kernels.scorecard.likelihood import CLASSES, Targets
+from c45_polars.data.lowering import CodedTable
+from c45_polars.learn.gradient.bins import Binned, Column, Guide, category_bins, in_order, ordered_bins
 from c45_polars.team import Team
 
 _QUANTILES = 64  # of a number that has more values than this
@@ -28,9 +28,17 @@ class BinnedCases:
     def labels(self) -> Array:
         return self.targets.labels
 
+    @property
+    def are_numbers(self) -> bool:
+        return self.targets.power != CLASSES
+
     def targets_of(self, chosen: Array | slice) -> Targets:
         own = self.targets
-        return own._replace(labels=own.labels[chosen], rows=own.rows[chosen] if own.trust else own.rows)
+        return own._replace(
+            labels=own.labels[chosen],
+            rows=own.rows[chosen] if own.trust else own.rows,
+            numbers=own.numbers[chosen] if self.are_numbers else own.numbers,
+        )
 
     def meeting(self, attribute: int, allowed: Array, cases: Array) -> Array:
         """Those of `cases` whose bin is allowed."""
@@ -42,13 +50,11 @@ class BinnedCases:
 
 
 def plain_targets(labels: Array) -> Targets:
-    return Targets(labels, 0.0, np.zeros((0, 1)), np.zeros(0, np.uint32))
+    return Targets(labels, 0.0, np.zeros((0, 1)), np.zeros(0, np.uint32), CLASSES, np.zeros((0, 2)))
 
 
-def binned(table: Table, seed: int, team: Team) -> tuple[BinnedCases, list[Column]]:
-    """All the cases, and what their bins stand for."""
-    weights = np.array(table.weights)
-    guide = class_guide(table.labels, len(table.classes), weights.astype(np.float32), True, seed)
+def binned(table: CodedTable, guide: Guide, team: Team) -> tuple[Array, list[Column]]:
+    """All the cases' bins, and what they stand for."""
 
     def bin_attribute(index: int) -> Binned:
         codes, count = table.codes[index], int(table.value_counts[index])
@@ -57,7 +63,7 @@ def binned(table: Table, seed: int, team: Team) -> tuple[BinnedCases, list[Colum
         return category_bins(index, codes, count, guide)
 
     columns, bins = zip(*in_order(team.map(bin_attribute, range(len(table.codes)))), strict=True)
-    return BinnedCases(np.stack(bins), plain_targets(table.labels), weights), list(columns)
+    return np.stack(bins), list(columns)
 
 
 @dataclass(frozen=True)
@@ -72,9 +78,7 @@ class Distinct:
 
     def chosen(self, which: Array | slice, weights: Array) -> BinnedCases:
         rows = self.order[self.starts[which]]
-        return BinnedCases(
-            self.cases.bins.take(rows, axis=1), plain_targets(self.cases.labels[rows]), weights
-        )
+        return BinnedCases(self.cases.bins.take(rows, axis=1), self.cases.targets_of(rows), weights)
 
     def of_each_row(self) -> Array:
         places = np.empty(len(self.order), np.uint32)
@@ -84,6 +88,8 @@ class Distinct:
 
 def distinct_cases(cases: BinnedCases, seed: int, team: Team) -> Distinct:
     hashes = cases.labels.astype(np.uint64) * np.uint64(2**40) + np.uint64(seed)
+    for bits in cases.targets.numbers.view(np.uint64).T if cases.are_numbers else ():
+        hashes = (hashes ^ bits ^ (bits >> np.uint64(32))) * np.uint64(SCATTER)
     team.map(
         lambda start: hash_cases(cases.bins, start, hashes[start : start + _HASHED_TOGETHER]),
         range(0, len(hashes), _HASHED_TOGETHER),
@@ -101,13 +107,13 @@ def _quota(sizes: Array, budget: int) -> int:
     return max(1, int((left // np.arange(len(sizes), 0, -1)).max()))
 
 
-def search_budget(distinct: Distinct, classes: int) -> int:
+def search_budget(distinct: Distinct, outputs: int) -> int:
     """The most cases that rules are searched on."""
-    return min(max(_LEAST_SAMPLE, int(_SAMPLED_SHARE * len(distinct.starts))), _MOST_RESIDUALS // classes)
+    return min(max(_LEAST_SAMPLE, int(_SAMPLED_SHARE * len(distinct.starts))), _MOST_RESIDUALS // outputs)
 
 
 def sampled(distinct: Distinct, classes: int) -> BinnedCases:
-    """A priority sample of each class. Its weights are scaled down to the evidence that it holds."""
+    """A priority sample of each class, or range of a number. Its weights are scaled down to the evidence that it holds."""
     labels, weights = distinct.cases.labels[distinct.order[distinct.starts]], distinct.weights
     sizes, totals = np.bincount(labels, minlength=classes), np.bincount(labels, weights, classes)
     quota, bars = _quota(sizes, search_budget(distinct, classes)), np.zeros(classes)
@@ -117,6 +123,8 @@ def sampled(distinct: Distinct, classes: int) -> BinnedCases:
     kept = priorities > bars[labels]
     raised = np.maximum(weights[kept], bars[labels[kept]])
     # How many times the variance of each class's residuals, sampling has made it.
-    noise = 1 + np.bincount(labels[kept], raised * (raised - weights[kept]), classes) / totals
+    noise = 1 + np.bincount(labels[kept], raised * (raised - weights[kept]), classes) / np.where(
+        sizes, totals, 1
+    )
     shares = totals / totals.sum()
     return distinct.chosen(kept, raised / np.average(noise, weights=shares * (1 - shares) ** 2))

@@ -1,40 +1,39 @@
-"""From a lowered table to a scorecard."""
+"""From binned cases to rules with their weights fitted, whatever is predicted."""
 
 import math
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from c45_kernels.layout import TIE, Array
-from c45_kernels.scorecard.bins import add_class_weights
-from c45_polars.data.lowering import Table
+from c45_polars.data.lowering import CodedTable
 from c45_polars.learn.gradient.bins import Column
-from c45_polars.learn.scorecard.binning import BinnedCases, binned, distinct_cases, sampled, search_budget
+from c45_polars.learn.scorecard.binning import BinnedCases, distinct_cases, sampled, search_budget
 from c45_polars.learn.scorecard.conditions import described
 from c45_polars.learn.scorecard.cuts import Cuts, coded, meets
-from c45_polars.learn.scorecard.regression import Regression
+from c45_polars.learn.scorecard.regression import Fit
 from c45_polars.learn.scorecard.search import CardSpec, Search
 from c45_polars.learn.scorecard.selection import Card, select_rules
-from c45_polars.learn.scorecard.smoothing import WORTH, with_smoothed_targets
-from c45_polars.learn.scorecard.tallies import bins_of, column_shares
+from c45_polars.learn.scorecard.smoothing import WORTH
+from c45_polars.learn.scorecard.tallies import column_shares
 from c45_polars.learn.workers import Workers
-from c45_polars.model.combination import Combination
 from c45_polars.model.condition import Condition, Op
-from c45_polars.model.scorecard import CasesBySum, Scorecard
-from c45_polars.model.weights import ClassWeights
+from c45_polars.model.scorecard import Scorecard
+from c45_polars.model.weights import ClassWeights, TargetSums
 from c45_polars.team import Team
 
 _TOLERANCE = 1e-3  # log likelihood that is not worth another Newton step,
 _TOLERANCE_PER_CASE = 3e-6  # or this much for each case, which is far less than rounding to points loses
-_PLENTY = 8000  # cases outside the commonest class, from which smoothing the targets is not worth its time
 _CUTS = (Op.AT_MOST, Op.ABOVE)
 
 Rules = list[list[Condition]]
 
 
-def _met(table: Table, rules: Rules, team: Team) -> Array:
+def _met(table: CodedTable, rules: Rules, team: Team) -> Array:
     """uint8 [cases, rules + 1]."""
-    by_rule = np.ones((len(rules) + 1, len(table.labels)), np.bool_)
+    by_rule = np.ones((len(rules) + 1, len(table.weights)), np.bool_)
 
     def mark(index: int) -> None:
         for condition in rules[index]:
@@ -44,38 +43,19 @@ def _met(table: Table, rules: Rules, team: Team) -> Array:
     return np.ascontiguousarray(by_rule.T).view(np.uint8)
 
 
-def _cuts_of(table: Table, cases: BinnedCases, bin_of_code: list[Array], rules: Rules, team: Team) -> Cuts:
+def _cuts_of(
+    table: CodedTable, cases: BinnedCases, bin_of_code: list[Array], rules: Rules, team: Team
+) -> Cuts:
     ranks = {c.attribute: table.ranks[c.attribute] for rule in rules for c in rule if c.op in _CUTS}
     numbers = {index: ranked for index, ranked in ranks.items() if ranked is not None}
     levels = team.map(lambda ranked: ranked.levels(), numbers.values())
     return Cuts(table, cases, bin_of_code, dict(zip(numbers, levels, strict=True)))
 
 
-def _counts(cases: BinnedCases, met: Array, classes: int) -> Array:
-    counts = np.zeros((met.shape[1], classes))
-    add_class_weights(met, cases.labels, cases.weights, counts)
-    return counts
-
-
-def _whole_points(regression: Regression, log_odds: Array, interest: int, combination: Combination) -> Array:
-    """int64 [rules + 1, classes], the base first. The base makes up for the others' rounding."""
-    fit = regression.fitted(log_odds, max(_TOLERANCE, _TOLERANCE_PER_CASE * regression.cases.weights.sum()))
-    is_two = len(log_odds) == 1
-    wanted = -fit.log_odds if is_two and interest == 0 else fit.log_odds
-    points = np.round(wanted / combination.scale, 6).round()
-    error = (points * combination.scale - wanted)[:, 1:]
-    base = wanted[:, 0] - (fit.hessian[:, 0, 1:] * error).sum(axis=1) / fit.hessian[:, 0, 0]
-    points[:, 0] = np.round((base - combination.base[interest]) / combination.scale, 6).round()
-    if not is_two:
-        return points.T.astype(np.int64)
-    both = np.zeros((points.shape[1], 2), np.int64)
-    both[:, interest] = points[0]
-    return both
-
-
-def _in_reading_order(card: Scorecard, attributes: int) -> Scorecard:
+def _reading_order(card: Scorecard, attributes: int) -> tuple[list[int], list[tuple[Condition, ...]]]:
     """Rules go under their most important attribute, and those attributes in order of importance."""
-    importance = card.importances(attributes).round(9)
+    importance = card.importances(attributes)
+    importance = (importance / (importance.max() or 1)).round(9)
 
     def place(condition: Condition) -> tuple[float, int, bool, float, str, tuple[int, ...]]:
         own, unknown = condition.attribute, condition.op in (Op.UNKNOWN, Op.KNOWN)
@@ -89,12 +69,7 @@ def _in_reading_order(card: Scorecard, attributes: int) -> Scorecard:
         range(len(rules)),
         key=lambda i: (place(rules[i][0])[:2], len(rules[i]) > 1, list(map(place, rules[i]))),
     )
-    rows = [*order, len(rules)]
-    counts = ClassWeights.from_dense(card.counts.dense()[rows])
-    shares = card.shares and [card.shares[i] for i in order]
-    return replace(
-        card, conditions=[rules[i] for i in order], points=card.points[rows], seen=counts, shares=shares
-    )
+    return order, [rules[i] for i in order]
 
 
 def _without_implied(rule: list[Condition]) -> tuple[Condition, ...]:
@@ -114,7 +89,7 @@ def _without_implied(rule: list[Condition]) -> tuple[Condition, ...]:
 
 def _move_cuts(cuts: Cuts, rules: Rules, met: Array, log_odds: Array, least: float) -> Array:
     """Change `rules` and `met`, leaving each rule the weight `least`. Returns what each then covers."""
-    covered = _counts(cuts.cases, met, len(cuts.table.classes)).sum(axis=1)
+    covered = np.einsum("cr,c->r", met, cuts.cases.weights)
     for column, rule in enumerate(rules, 1):
         for place, condition in enumerate(rule):
             if condition.op in _CUTS:
@@ -125,7 +100,7 @@ def _move_cuts(cuts: Cuts, rules: Rules, met: Array, log_odds: Array, least: flo
 
 
 def _met_out_of_fold(
-    table: Table, cases: BinnedCases, columns: list[Column], card: Card, rules: Rules, met: Array
+    table: CodedTable, cases: BinnedCases, columns: list[Column], card: Card, rules: Rules, met: Array
 ) -> Array:
     """With each case in the pool that its category would have without it, as a new case is."""
     pooled = [
@@ -161,91 +136,94 @@ def _worth_keeping(met: Array, covered: Array, signs: Array, least: float) -> li
     return kept
 
 
-def _cases_by_sum(cases: BinnedCases, met: Array, points: Array) -> CasesBySum:
-    lowest = int(points.clip(max=0).sum())
-    cells = np.einsum("cr,r->c", met, 2 * points)  # two cells for each sum: one for each class
-    cells += cases.labels
-    cells -= 2 * lowest
-    counts = np.bincount(cells, cases.weights, 2 * (int(np.abs(points).sum()) + 1)).reshape(-1, 2)
-    reached = np.flatnonzero(counts.any(axis=1))
-    return CasesBySum(reached + lowest, ClassWeights.from_dense(counts[reached]))
+@dataclass(frozen=True)
+class Placed:
+    """Rules on codes, with their cuts placed on all the cases. Rule i is column i + 1, after the base."""
+
+    cuts: Cuts
+    rules: Rules
+    met: Array  # uint8 [cases, rules + 1]
+    fit: Fit
+    team: Team
+
+    def card(
+        self, columns: list[int], points: Array, seen: Callable[[list[int]], ClassWeights | TargetSums]
+    ) -> Scorecard:
+        """Of some of the rules. `points` has a row for each column of `met`, and `seen` is given some."""
+        table, rules = self.cuts.table, [self.rules[column - 1] for column in columns]
+        stated = [_without_implied(list(map(self.cuts.with_value, rule))) for rule in rules]
+        as_found = Scorecard(stated, points[[*columns, 0]], seen([*columns, 0]))
+        order, conditions = _reading_order(as_found, len(table.attributes))
+        rows = [*(columns[i] for i in order), 0]
+        shares = self.team.map(lambda i: column_shares(table, rules[i]), order)
+        return Scorecard(conditions, points[rows], seen(rows), shares=shares)
 
 
-def _finished(
-    table: Table,
-    cases: BinnedCases,
-    scored: BinnedCases,
-    columns: list[Column],
-    card: Card,
-    spec: CardSpec,
-    interest: int,
-    combination: Combination,
-) -> Scorecard:
-    """Place the cuts on all the `cases`. The points are fitted to `scored`: the same, perhaps smoothed."""
-    team, log_odds, classes = card.regression.team, card.fit.log_odds, len(table.classes)
-    rules = [[coded(c, columns[c.attribute], table) for c in rule] for rule in card.rules]
-    met, cuts = (
-        _met(table, rules, team),
-        _cuts_of(table, cases, [own.bin_of_code for own in columns], rules, team),
-    )
-    covered = _move_cuts(cuts, rules, met, log_odds, spec.min_cases)
-    kept = _worth_keeping(met, covered, card.regression.signs, spec.min_cases)
-    honest = _met_out_of_fold(table, cases, columns, card, rules, met)
-    if len(kept) < len(covered):
-        met, honest = met.take(kept, axis=1), honest.take(kept, axis=1)
-    signs = card.regression.signs[kept]
-    regression = replace(card.regression, cases=scored, met=honest, signs=signs, with_residuals=False)
-    points = _whole_points(regression, log_odds[:, kept], interest, combination)
-    scoring = [row for row in range(1, len(kept)) if np.ptp(points[row])]
-    counts = _counts(cases, met, classes)
-    rules, bins = [rules[kept[row] - 1] for row in scoring], None
-    if spec.max_conditions == 1 and rules:
-        bins = bins_of(cuts, [rule[0] for rule in rules], points[scoring])
-    return Scorecard(
-        conditions=[_without_implied(list(map(cuts.with_value, rule))) for rule in rules],
-        shares=team.map(lambda rule: column_shares(table, rule), rules),
-        bins=bins,
-        points=points[[*scoring, 0]],
-        seen=ClassWeights.from_dense(counts[[*scoring, 0]]),
-        by_sum=_cases_by_sum(cases, met[:, 1:], points[1:, interest]) if classes == 2 else None,
-    )
+@dataclass(frozen=True)
+class Finding:
+    """The cases that rules are searched on, and those that their weights are fitted to in the end."""
 
+    table: CodedTable
+    columns: list[Column]
+    cases: BinnedCases  # all of them, as they are
+    searched: BinnedCases  # the distinct ones, or a sample of those
+    scored: BinnedCases  # all of them, perhaps smoothed
+    searched_rows: Array | None  # each case's place among the `searched`, unless they are a sample
+    workers: Workers
 
-def _is_plentiful(cases: BinnedCases, classes: int) -> bool:
-    """Whether there are so many cases outside the commonest class that their noise hardly matters."""
-    sizes = np.bincount(cases.labels, minlength=classes)
-    return bool(sizes.sum() - sizes.max() >= _PLENTY)
+    @classmethod
+    def of(
+        cls,
+        table: CodedTable,
+        cases: BinnedCases,
+        columns: list[Column],
+        labels: int,
+        seed: int,
+        workers: Workers,
+    ) -> Self:
+        distinct = distinct_cases(cases, seed, workers.team)
+        if len(distinct.starts) > search_budget(distinct, labels):
+            return cls(table, columns, cases, sampled(distinct, labels), cases, None, workers)
+        searched = distinct.chosen(slice(None), distinct.weights)
+        return cls(table, columns, cases, searched, cases, distinct.of_each_row(), workers)
 
+    @property
+    def is_whole(self) -> bool:
+        return self.searched_rows is not None
 
-def learn_scorecard(
-    table: Table,
-    spec: CardSpec,
-    directions: Array,
-    interest: int,
-    combination: Combination,
-    seed: int,
-    workers: Workers,
-) -> Scorecard:
-    """`directions` has +1 or -1 for an attribute with which class 1 may only rise or fall, and else 0."""
-    classes, team = len(table.classes), workers.team
-    if classes == 1:
-        return Scorecard([], np.zeros((1, 1), np.int64), ClassWeights.from_dense(np.array([[table.weight]])))
-    cases, columns = binned(table, seed, team)
-    attributes, distinct = described(columns, directions, classes), distinct_cases(cases, seed, team)
-    whole = len(distinct.starts) <= search_budget(distinct, classes)
-    searched = distinct.chosen(slice(None), distinct.weights) if whole else sampled(distinct, classes)
+    def smoothed_as(self, searched: BinnedCases) -> Self:
+        if self.searched_rows is None:
+            return replace(self, searched=searched)
+        own = searched.targets  # every row has a smoothed target, for the weights too
+        targets = self.cases.targets._replace(trust=own.trust, smoothed=own.smoothed, rows=self.searched_rows)
+        return replace(
+            self, searched=searched, scored=BinnedCases(self.cases.bins, targets, self.cases.weights * WORTH)
+        )
 
-    scored, asked, plentiful = cases, spec, not whole and _is_plentiful(searched, classes)
-    if spec.max_rules and not plentiful and searched.weights.sum() >= 1:
-        searched = with_smoothed_targets(searched, columns, classes, seed, workers)
-        spec = replace(spec, min_cases=spec.min_cases * WORTH)
-        if whole:  # every row has a smoothed target, for the points too
-            targets = searched.targets._replace(labels=cases.labels, rows=distinct.of_each_row())
-            scored = BinnedCases(cases.bins, targets, cases.weights * WORTH)
-    del distinct
+    def placed(self, spec: CardSpec, directions: Array, classes: int) -> Placed:
+        """A number counts as two `classes`: it too has one output."""
+        table, cases, team, is_smoothed = (
+            self.table,
+            self.cases,
+            self.workers.team,
+            bool(self.searched.targets.trust),
+        )
+        asked = replace(spec, min_cases=spec.min_cases * WORTH) if is_smoothed else spec
+        search = Search(self.searched, described(self.columns, directions, classes), asked, team)
+        card = select_rules(search, classes, is_smoothed, not self.is_whole, self.workers.progress)
 
-    card = select_rules(
-        Search(searched, attributes, spec, team), classes, not plentiful, not whole, workers.progress
-    )
-    finished = _finished(table, cases, scored, columns, card, asked, interest, combination)
-    return _in_reading_order(finished, len(table.attributes))
+        rules = [[coded(c, self.columns[c.attribute], table) for c in rule] for rule in card.rules]
+        met, log_odds = _met(table, rules, team), card.fit.log_odds
+        cuts = _cuts_of(table, cases, [own.bin_of_code for own in self.columns], rules, team)
+        covered = _move_cuts(cuts, rules, met, log_odds, spec.min_cases)
+        kept = _worth_keeping(met, covered, card.regression.signs, spec.min_cases)
+        honest = _met_out_of_fold(table, cases, self.columns, card, rules, met)
+        if len(kept) < len(covered):
+            met, honest = met.take(kept, axis=1), honest.take(kept, axis=1)
+        signs = card.regression.signs[kept]
+        regression = replace(
+            card.regression, cases=self.scored, met=honest, signs=signs, with_residuals=False
+        )
+        tolerance = max(_TOLERANCE, _TOLERANCE_PER_CASE * self.scored.weights.sum())
+        fit = regression.fitted(log_odds[:, kept], tolerance)
+        return Placed(cuts, [rules[column - 1] for column in kept[1:]], met, fit, team)

@@ -3,14 +3,14 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from c45_kernels.layout import Array
 from c45_kernels.scorecard.likelihood import losses_of_meeting
 from c45_polars.data.columns import Ranked
-from c45_polars.data.lowering import Table
+from c45_polars.data.lowering import CodedTable
 from c45_polars.data.special import stored_values
 from c45_polars.learn.gradient.bins import Column
 from c45_polars.learn.scorecard.binning import BinnedCases
@@ -22,8 +22,10 @@ _REACH = 2  # bins on each side of a cut, within which it may move
 _FREE = 1.5  # log likelihood by which two thresholds often differ by chance
 _MOST_DIGITS = 5  # a number with more is not round
 
+Lowered = TypeVar("Lowered", bound=CodedTable)
 
-def coded(condition: BinCondition, column: Column, table: Table) -> Condition:
+
+def coded(condition: BinCondition, column: Column, table: CodedTable) -> Condition:
     """The same condition on codes. The shorter of two lists of categories is stated."""
     allowed, index = condition.mask[column.bin_of_code], column.attribute
     or_unknown, known = bool(allowed[0]), allowed[1:]
@@ -65,7 +67,7 @@ def roundness(values: Array) -> Array:
 class Cuts:
     """What moving a cut needs of the whole table."""
 
-    table: Table
+    table: CodedTable
     cases: BinnedCases
     bin_of_code: list[Array]
     levels: dict[int, Array]  # the values of each code from 1, for the numbers that are cut
@@ -123,7 +125,7 @@ class Cuts:
         )
 
 
-def with_given_cuts(table: Table, cuts: Mapping[str, Sequence[Any]]) -> Table:
+def with_given_cuts(table: Lowered, cuts: Mapping[str, Sequence[Any]]) -> Lowered:
     """With the values between two such thresholds as one. The codes are changed in place."""
     ranks = list(table.ranks)
     for index, (attribute, ranked) in enumerate(zip(table.attributes, table.ranks, strict=True)):

@@ -1,4 +1,4 @@
-"""The learner of scorecards."""
+"""The learners of scorecards."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -7,14 +7,19 @@ from typing import Any, Self
 import numpy as np
 
 from c45_kernels.layout import Array
-from c45_polars.data.examples import Examples, TableOptions
-from c45_polars.data.lowering import lower
-from c45_polars.data.trends import check_directions, directions_of
+from c45_polars.data.class_examples import ClassExamples
+from c45_polars.data.examples import TableOptions
+from c45_polars.data.lowering import lower, lower_columns
+from c45_polars.data.number_examples import NumberExamples
+from c45_polars.data.trends import check_directions, directions_of, slopes_of
 from c45_polars.learn.classes import classification_of
+from c45_polars.learn.gradient.weighing import weighed
 from c45_polars.learn.holdout import drawn_seed
-from c45_polars.learn.learner import Learner, Parameters, by_name, model_of, require_given
-from c45_polars.learn.scorecard.card import learn_scorecard
+from c45_polars.learn.learner import ClassLearner, Parameters, by_name, model_of, require_given
+from c45_polars.learn.numbers import NumberLearner, Standard, case_weight, common_fields, regression_of
+from c45_polars.learn.scorecard.amounts import card_of_amounts
 from c45_polars.learn.scorecard.cuts import with_given_cuts
+from c45_polars.learn.scorecard.points import card_of_points
 from c45_polars.learn.scorecard.search import CardSpec
 from c45_polars.model.combination import Combination
 from c45_polars.model.model import Model, Training
@@ -22,6 +27,13 @@ from c45_polars.model.scorecard import Scorecard
 from c45_polars.model.task import Classification
 
 MOST_RULES = 200  # the work grows with the square of this, and nobody could add more by hand
+
+
+def _spec_from(parameters: Parameters) -> CardSpec:
+    if (most := parameters["max_rules"]) is None or most > MOST_RULES:
+        raise ValueError(f"max_rules must be from 0 to {MOST_RULES} for a scorecard, not {most!r}")
+    require_given(parameters, "min_cases")
+    return by_name(CardSpec, parameters)
 
 
 def _reweighted(card: Scorecard, factors: Array, interest: int, scale: float) -> Scorecard:
@@ -33,7 +45,7 @@ def _reweighted(card: Scorecard, factors: Array, interest: int, scale: float) ->
 
 
 @dataclass(frozen=True, kw_only=True)
-class ScorecardLearner(Learner):
+class ScorecardLearner(ClassLearner):
     product = "scorecard"
 
     spec: CardSpec
@@ -42,11 +54,8 @@ class ScorecardLearner(Learner):
 
     @classmethod
     def from_parameters(cls, parameters: Parameters) -> Self:
-        if (most := parameters["max_rules"]) is None or most > MOST_RULES:
-            raise ValueError(f"max_rules must be from 0 to {MOST_RULES} for a scorecard, not {most!r}")
-        require_given(parameters, "min_cases")
         options = by_name(TableOptions, parameters, class_weights_last=True)
-        return by_name(cls, parameters, options=options, spec=by_name(CardSpec, parameters))
+        return by_name(cls, parameters, options=options, spec=_spec_from(parameters))
 
     def _combination(self, task: Classification) -> Combination:
         if self.scale is None:
@@ -55,7 +64,7 @@ class ScorecardLearner(Learner):
             raise ValueError(f"scale needs two classes, but the target {task.target!r} has {len(task):,}")
         return Combination.of_scale(task.of_interest, *self.scale)
 
-    def learn(self, examples: Examples) -> Model:
+    def learn(self, examples: ClassExamples) -> Model:
         task, directions = classification_of(examples, self.options), directions_of(self.options, examples)
         task = replace(task, of_interest=task.interest(self.pos_label))
         interest, combination = task.of_interest, self._combination(task)
@@ -63,8 +72,34 @@ class ScorecardLearner(Learner):
             table, seed = lower(examples, workers.team)[0], drawn_seed(self.random_state)
             check_directions(examples, table.codes, directions)
             table = with_given_cuts(table, self.options.cuts or {})
-            card = learn_scorecard(table, self.spec, directions, interest, combination, seed, workers)
+            card = card_of_points(table, self.spec, directions, interest, combination, seed, workers)
         if examples.later_factors is not None:
             card = _reweighted(card, examples.later_factors, interest, combination.scale)
         training = Training(anchor=None if self.scale is None else float(self.scale[0]))
         return model_of(examples, table.attributes, task, [card], combination, training)
+
+
+@dataclass(frozen=True, kw_only=True)
+class NumberCardLearner(NumberLearner):
+    product = "scorecard"
+
+    spec: CardSpec
+
+    @classmethod
+    def from_parameters(cls, parameters: Parameters) -> Self:
+        if parameters["loss"] == "quantile":
+            raise ValueError("a scorecard cannot take the loss 'quantile': use a tree or gradient boosting")
+        return by_name(cls, parameters, spec=_spec_from(parameters), **common_fields(parameters))
+
+    def learn(self, examples: NumberExamples) -> Model:
+        task, seed = regression_of(examples, self.loss), drawn_seed(self.random_state)
+        given, directions = weighed(examples, seed), slopes_of(self.options, examples)
+        spec = self.spec if task.spread else replace(self.spec, max_rules=0)
+        with self.working(given.examples) as workers:
+            table = with_given_cuts(lower_columns(given.examples, workers.team)[0], self.options.cuts or {})
+            card = card_of_amounts(
+                table, given.examples, Standard(task), case_weight(given), spec, directions, seed, workers
+            )
+        return model_of(
+            examples, table.attributes, task, [card], Combination(self.loss.link, np.zeros(1)), Training()
+        )

@@ -1,4 +1,7 @@
-"""The weights of a given set of rules: logistic regression with a ridge penalty."""
+"""The weights of a given set of rules: a generalised linear model with a ridge penalty.
+
+They are called log odds here, though for a number they are amounts or the logs of factors.
+"""
 
 import math
 from dataclasses import dataclass
@@ -29,7 +32,9 @@ def scratch_for(log_odds: Array) -> CaseScratch:
 
 
 def base_log_odds(cases: BinnedCases, classes: int) -> Array:
-    """[outputs]: those of the classes' shares."""
+    """[outputs]: those of the classes' shares. A number is stated relative to its mean."""
+    if cases.are_numbers:
+        return np.zeros(1)
     logs = np.log(np.bincount(cases.labels, cases.weights, classes))
     return np.array([logs[1] - logs[0]]) if classes == 2 else np.asarray(logs - logs.mean())
 
@@ -130,7 +135,7 @@ class Regression:
         for _ in range(_MOST_STEPS):
             self.team.check()
             step = self._newton_step(fit)
-            if (step * fit.gradient).sum() / 2 < max(tolerance, _LEAST_GAIN * fit.loss):
+            if (step * fit.gradient).sum() / 2 < max(tolerance, _LEAST_GAIN * abs(fit.loss)):
                 break
             for halvings in range(max(_HALVINGS, math.ceil(math.log2(np.abs(step).max() / _SHORT_STEP)))):
                 tried = self.at(self.allowed(fit.log_odds + step / 2**halvings))

@@ -6,19 +6,21 @@ probabilities (distillation).
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import expit, softmax
 
 from c45_kernels.layout import Array
-from c45_kernels.scorecard.likelihood import Targets
 from c45_polars.learn.gradient.bins import Column
 from c45_polars.learn.gradient.booster import Booster, Growth
 from c45_polars.learn.gradient.cases import cases_for
-from c45_polars.learn.gradient.losses import class_loss
+from c45_polars.learn.gradient.losses import Loss, class_loss
+from c45_polars.learn.gradient.number_losses import OfNumber
 from c45_polars.learn.gradient.stopping import Trial, best_rounds
 from c45_polars.learn.gradient.table import padded
 from c45_polars.learn.holdout import member_seed
+from c45_polars.learn.numbers import rounded, weighted_sum
 from c45_polars.learn.scorecard.binning import BinnedCases
 from c45_polars.learn.workers import Workers
 
@@ -30,46 +32,73 @@ _RATE, _LEAVES, _RIDGE, _LEAF_CASES = 0.2, 6, 5.0, 10
 _COLUMN_SHARE = 0.4  # that each node may test,
 _LEAST_COLUMNS = 3  # but no fewer than this
 _MOST_ROUNDS = 400
+_LEAST_DISPERSION = 1e-6
 
 
-def _smoothed(
-    cases: BinnedCases, columns: Sequence[Column], classes: int, seed: int, workers: Workers
-) -> Array:
-    """float64 [cases, outputs]."""
+def _boosted(
+    cases: BinnedCases,
+    columns: Sequence[Column],
+    loss: Loss,
+    targets: Array,
+    factors: Array,
+    seed: int,
+    workers: Workers,
+) -> tuple[Array, Array]:
+    """Each fold's scores [folds, outputs, cases], and the weights [folds, cases] that it has not seen.
+
+    In the loss, the cases' weights count their `factors` times.
+    """
     # A case that stands for several is divided among the folds.
     copies, rows = np.maximum(1, cases.weights.round(6).round()).astype(np.int64), len(cases.weights)
     held = np.random.default_rng(seed).multinomial(copies, np.full(_FOLDS, 1 / _FOLDS)).T * (
-        cases.weights / copies
+        cases.weights * factors / copies
     )
-    bins, targets = np.pad(cases.bins, ((0, 0), (0, padded(rows) - rows))), cases.labels.astype(np.float32)
+    bins, targets = np.pad(cases.bins, ((0, 0), (0, padded(rows) - rows))), targets.astype(np.float32)
     free, weights, folds = (
         np.zeros(len(columns), np.int8),
-        cases.weights.astype(np.float32),
+        (cases.weights * factors).astype(np.float32),
         np.zeros(rows, np.uint8),
     )
-    whole, loss = cases_for(columns, bins, free, targets, weights, folds, workers.team), class_loss(classes)
+    whole = cases_for(columns, bins, free, targets, weights, folds, workers.team)
     growth = Growth(
         rate=_RATE,
         leaves=_LEAVES,
         ridge=_RIDGE,
         column_share=max(_COLUMN_SHARE, _LEAST_COLUMNS / len(columns)),
         least_cases=_LEAF_CASES * rows / float(copies.sum(dtype=np.float64)),
+        noise=rows / float(copies.sum(dtype=np.float64)) if cases.are_numbers else 0.0,
     )
     start, trials = loss.start(targets, weights).astype(np.float32), []
     for fold, own in enumerate(held):
-        rest = whole._replace(weights=(cases.weights - own).clip(0).astype(np.float32))
+        rest = whole._replace(weights=(cases.weights * factors - own).clip(0).astype(np.float32))
         scores = np.repeat(start[:, None], rows, axis=1)
         booster = Booster(rest, loss, growth, scores, member_seed(seed, fold), recording=False)
         trials.append(Trial(booster, np.arange(rows), own))
-    totals = np.array(
-        best_rounds(trials, loss, _RATE, _MOST_ROUNDS, workers, may_be_none=True).scores, np.float64
+    verdict = best_rounds(trials, loss, _RATE, _MOST_ROUNDS, workers, may_be_none=True)
+    return np.array(verdict.scores, np.float64), held
+
+
+def _drawn_to(cases: BinnedCases, smoothed: Array) -> BinnedCases:
+    targets = cases.targets._replace(
+        trust=_TRUST, smoothed=np.ascontiguousarray(smoothed.T), rows=cases.all()
     )
-    return np.ascontiguousarray((expit(totals) if classes == 2 else softmax(totals, axis=1)).mean(axis=0).T)
+    return replace(cases, targets=targets, weights=cases.weights * WORTH)
 
 
-def with_smoothed_targets(
+def with_smoothed_classes(
     cases: BinnedCases, columns: Sequence[Column], classes: int, seed: int, workers: Workers
 ) -> BinnedCases:
-    smoothed = _smoothed(cases, columns, classes, seed, workers)
-    targets = Targets(cases.labels, _TRUST, smoothed, cases.all())
-    return BinnedCases(cases.bins, targets, cases.weights * WORTH)
+    totals, _ = _boosted(cases, columns, class_loss(classes), cases.labels, np.ones(1), seed, workers)
+    return _drawn_to(cases, (expit(totals) if classes == 2 else softmax(totals, axis=1)).mean(axis=0))
+
+
+def with_smoothed_numbers(
+    cases: BinnedCases, columns: Sequence[Column], loss: OfNumber, seed: int, workers: Workers
+) -> tuple[BinnedCases, float]:
+    """With the dispersion, which is Pearson's for the cases that each ensemble has not seen."""
+    numbers, precisions = cases.targets.numbers.T
+    scores, held = _boosted(cases, columns, loss, numbers, precisions, seed, workers)
+    means = loss.means(scores[:, 0])
+    squares = weighted_sum(np.square(numbers - means), held) / weighted_sum(means**loss.stated.power, held)
+    dispersion = squares * np.average(precisions, weights=cases.weights)
+    return _drawn_to(cases, means.mean(axis=0, keepdims=True)), max(_LEAST_DISPERSION, rounded(dispersion))

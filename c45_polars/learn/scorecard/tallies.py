@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from c45_kernels.layout import Array
-from c45_polars.data.lowering import Table
+from c45_polars.data.lowering import CodedTable
 from c45_polars.data.special import IS_SET
 from c45_polars.learn.scorecard.cuts import Cuts, meets
 from c45_polars.model.condition import Condition, Op, thresholds_of
@@ -18,16 +18,16 @@ Rule = Sequence[Condition]
 Probe = dict[int, int]  # a case of a bin, as its attributes' codes. Those not given are unknown.
 
 
-def _met(table: Table, conditions: Rule) -> Array:
+def _met(table: CodedTable, conditions: Rule) -> Array:
     return reduce(np.logical_and, (meets(own, table.codes[own.attribute]) for own in conditions))
 
 
-def column_shares(table: Table, rule: Rule) -> dict[str, float]:
+def column_shares(table: CodedTable, rule: Rule) -> dict[str, float]:
     parts = by_column(rule, table.attributes).items()
     return {name: min(1.0, float(np.average(_met(table, own), weights=table.weights))) for name, own in parts}
 
 
-def _ordinary_bins(table: Table, index: int, own: Rule) -> Iterator[tuple[Rule, int]]:
+def _ordinary_bins(table: CodedTable, index: int, own: Rule) -> Iterator[tuple[Rule, int]]:
     """The groups of known values that an attribute's conditions tell apart, each with one of its codes."""
     attribute = table.attributes[index]
     if not attribute.is_cut:
@@ -41,7 +41,7 @@ def _ordinary_bins(table: Table, index: int, own: Rule) -> Iterator[tuple[Rule, 
         yield ends or [Condition(index, Op.KNOWN)], low + 1
 
 
-def _column_bins(table: Table, name: str, conditions: Rule) -> Iterator[tuple[Rule, Probe]]:
+def _column_bins(table: CodedTable, name: str, conditions: Rule) -> Iterator[tuple[Rule, Probe]]:
     """Its ordinary values, then each special value, then unknown."""
     index, *flags = (place for place, own in enumerate(table.attributes) if own.source.name == name)
     unset = dict.fromkeys(flags, IS_SET - 1)
@@ -61,5 +61,5 @@ def bins_of(cuts: Cuts, conditions: Rule, points: Array) -> Bins:
             cases = _met(table, rule)
             rules.append(tuple(map(cuts.with_value, rule)))
             totals.append(points[met].sum(axis=0))
-            counts.append(np.bincount(table.labels[cases], table.weights[cases], len(table.classes)))
+            counts.append(np.bincount(cuts.cases.labels[cases], table.weights[cases], points.shape[1]))
     return Bins(rules, np.array(totals), ClassWeights.from_dense(np.array(counts, np.float64)))

@@ -7,7 +7,7 @@ import numpy as np
 
 from c45_kernels.layout import ABOVE_ALL, EACH, ONE_AGAINST_REST, SETTINGS, SUBSETS, Array, Data
 from c45_kernels.tree.error_estimates import deviations
-from c45_polars.data.examples import Examples
+from c45_polars.data.class_examples import ClassExamples
 from c45_polars.data.lowering import Table
 from c45_polars.data.schema import Attribute
 from c45_polars.learn.prepared import PreparedTable
@@ -19,7 +19,7 @@ _CASES_PER_CLASS = (20, 100)  # over this range, the cost of naming an attribute
 _SPLITS = {"multiway": EACH, "subset": SUBSETS, "binary": ONE_AGAINST_REST}
 
 
-def settings_for(spec: TreeSpec, cases: Examples | Table, keep_root: bool = False) -> Array:
+def settings_for(spec: TreeSpec, cases: ClassExamples | Table, keep_root: bool = False) -> Array:
     """SETTINGS [1]. Nothing changes them afterwards."""
     settings = np.zeros(1, SETTINGS)
     own = settings[0]

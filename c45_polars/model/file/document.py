@@ -25,7 +25,13 @@ from c45_polars.model.tree import Tree
 
 FORMAT, VERSION = "c45-polars", 3
 
-_SavedMember = trees.SavedTree | trees.SavedNumericTree | rule_sets.SavedRules | rule_sets.SavedScorecard
+_SavedMember = (
+    trees.SavedTree
+    | trees.SavedNumericTree
+    | rule_sets.SavedRules
+    | rule_sets.SavedScorecard
+    | rule_sets.SavedNumericCard
+)
 
 
 class _Combination(Part):
@@ -92,6 +98,8 @@ def _read_member(saved: _SavedMember, attributes: list[Attribute], outputs: int)
             return rule_sets.read_rules(saved, attributes, outputs)
         case rule_sets.SavedScorecard():
             return rule_sets.read_scorecard(saved, attributes, outputs)
+        case rule_sets.SavedNumericCard():
+            return rule_sets.read_numeric_card(saved, attributes)
         case _:
             assert_never(saved)
 
@@ -138,9 +146,14 @@ def model_text(model: Model, learner: str, parameters: dict[str, Any]) -> str:
 def _check_combination(model: Model, member: _SavedMember) -> None:
     """It must suit the task and the kind of member."""
     own, width = model.combination, model.answer_width
-    links = {Link.IDENTITY, Link.LOG}
-    if isinstance(model.task, Classification):
-        links = {Link.SOFTMAX, Link.LOGIT} if width == 2 else {Link.SOFTMAX}
+    if not isinstance(model.task, Classification):
+        is_numeric = isinstance(member, trees.SavedNumericTree | rule_sets.SavedNumericCard)
+        expect(is_numeric and own.link is model.task.loss.link, "the link and members do not suit the loss")
+        expect(model.card is None or len(model.members) == 1, "a scorecard must be the only member")
+        expect(model.exposure is None or model.exposure.name in model.inputs, "the exposure is no input")
+        return
+    expect(not isinstance(member, rule_sets.SavedNumericCard), "a numeric scorecard cannot give classes")
+    links = {Link.SOFTMAX, Link.LOGIT} if width == 2 else {Link.SOFTMAX}
     if isinstance(member, trees.SavedTree | rule_sets.SavedRules):
         is_mean = model.averages and own.divisor == len(model.members) and not own.base.any()
         expect(is_mean, "members that give probabilities must be averaged")

@@ -4,7 +4,7 @@ import math
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from msgspec import Meta, Struct, field
+from msgspec import Meta, Struct, field, structs
 
 from c45_kernels.layout import Array
 from c45_polars.data.schema import Attribute, Number, from_stored
@@ -93,15 +93,18 @@ def read_shares(saved: SavedShares, counts: ClassWeights) -> Shares:
 
 class SavedSums(Part):
     weight: list[Positive]
-    total: list[Amount]
+    total: list[Amount] | None = None
+    exposure: list[Positive] | None = None
+    spread: list[Weight] | None = None
 
 
 def write_sums(sums: TargetSums) -> SavedSums:
-    return SavedSums(sums.weight.tolist(), sums.total.tolist())
+    return SavedSums(**{name: own.tolist() for name, own in vars(sums).items() if own is not None})
 
 
 def read_sums(saved: SavedSums, rows: int) -> TargetSums:
-    return TargetSums(floats(saved.weight, "weight", rows), floats(saved.total, "total", rows))
+    parts = structs.asdict(saved).items()
+    return TargetSums(**{name: floats(own, name, rows) for name, own in parts if own is not None})
 
 
 class SavedAmounts(Part):

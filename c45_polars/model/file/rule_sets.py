@@ -12,6 +12,7 @@ from c45_polars.model.file import fields
 from c45_polars.model.file.fields import Index, JsonNumber, Part, expect, integers
 from c45_polars.model.rules import RuleSet
 from c45_polars.model.scorecard import Bins, CasesBySum, Scorecard, by_column
+from c45_polars.model.weights import TargetSums
 
 _MOST_POINTS = 10**9  # far beyond any odds that a float can hold, and no sum of them overflows
 
@@ -54,6 +55,13 @@ class SavedScorecard(Part, tag_field="kind", tag="scorecard"):
     by_sum: _BySum | None = None
     shares: list[dict[str, fields.Share]] | None = None
     bins: _Bins | None = None
+
+
+class SavedNumericCard(Part, tag_field="kind", tag="numeric scorecard"):
+    conditions: _Rules
+    amounts: list[fields.Amount]
+    sums: fields.SavedSums
+    shares: list[dict[str, fields.Share]] | None = None
 
 
 def _write_condition(own: Condition) -> _Condition:
@@ -129,7 +137,10 @@ def _read_bins(saved: _Bins, attributes: list[Attribute], classes: int) -> Bins:
     return Bins(conditions, _read_points(saved.points, size, classes), counts)
 
 
-def write_scorecard(card: Scorecard) -> SavedScorecard:
+def write_scorecard(card: Scorecard) -> SavedScorecard | SavedNumericCard:
+    if isinstance(card.seen, TargetSums):
+        amounts, sums = card.points[:, 0].tolist(), fields.write_sums(card.seen)
+        return SavedNumericCard(_write_conditions(card), amounts, sums, card.shares)
     return SavedScorecard(
         conditions=_write_conditions(card),
         points=card.points.ravel().tolist(),
@@ -142,15 +153,25 @@ def write_scorecard(card: Scorecard) -> SavedScorecard:
     )
 
 
+def _checked(card: Scorecard, attributes: list[Attribute]) -> Scorecard:
+    expect(card.weight.all(), "a rule has no cases")
+    expect((card.weight <= card.weight[-1] * (1 + TIE)).all(), "a rule has more cases than the base")
+    if card.shares is not None:
+        columns = [by_column(rule, attributes).keys() for rule in card.conditions]
+        expect([own.keys() for own in card.shares] == columns, "shares do not suit the rules")
+    return card
+
+
 def read_scorecard(saved: SavedScorecard, attributes: list[Attribute], classes: int) -> Scorecard:
     conditions, size = _read_conditions(saved.conditions, attributes), len(saved.conditions) + 1
     points = _read_points(saved.points, size, classes)
     counts = fields.read_class_weights(saved.counts, size, classes)
-    expect(counts.totals.all(), "a rule has no cases")
-    expect((counts.totals <= counts.totals[-1] * (1 + TIE)).all(), "a rule has more cases than the base")
     by_sum = None if saved.by_sum is None else _read_by_sum(saved.by_sum, len(conditions), classes)
-    if saved.shares is not None:
-        columns = [by_column(rule, attributes).keys() for rule in conditions]
-        expect([own.keys() for own in saved.shares] == columns, "shares do not suit the rules")
     bins = None if saved.bins is None else _read_bins(saved.bins, attributes, classes)
-    return Scorecard(conditions, points, counts, by_sum, saved.shares, bins)
+    return _checked(Scorecard(conditions, points, counts, by_sum, saved.shares, bins), attributes)
+
+
+def read_numeric_card(saved: SavedNumericCard, attributes: list[Attribute]) -> Scorecard:
+    conditions, size = _read_conditions(saved.conditions, attributes), len(saved.conditions) + 1
+    amounts, sums = fields.floats(saved.amounts, "amounts", size), fields.read_sums(saved.sums, size)
+    return _checked(Scorecard(conditions, amounts[:, None], sums, shares=saved.shares), attributes)

@@ -2,13 +2,26 @@
 
 from typing import assert_never
 
+import polars as pl
 from msgspec import field
 
 from c45_polars.data.schema import Attribute
 from c45_polars.data.target import MOST_CLASSES
 from c45_polars.model.file.columns import SavedColumn, read_column, write_column
-from c45_polars.model.file.fields import DamagedError, Index, Part, Positive, Share, Weight, expect, floats
+from c45_polars.model.file.fields import (
+    Amount,
+    DamagedError,
+    Index,
+    Part,
+    Positive,
+    Share,
+    Weight,
+    expect,
+    floats,
+)
+from c45_polars.model.number_loss import NumberLoss
 from c45_polars.model.task import Classification, Cutoff, Regression, Task
+from c45_polars.parameters.choices import LossName
 
 
 class _Cutoff(Part):
@@ -27,7 +40,19 @@ class SavedClassification(Part, tag_field="kind", tag="classification"):
 
 
 class SavedRegression(Part, tag_field="kind", tag="regression"):
-    target: str
+    target: SavedColumn
+    loss: LossName
+    parameter: Weight
+    exposure: SavedColumn | None
+    cases: Positive
+    exposed: Positive
+    mean: Amount
+    spread: Weight
+    lowest: Amount
+    baseline: Amount
+
+
+_FIGURES = ("cases", "exposed", "mean", "spread", "lowest", "baseline")
 
 
 SavedTask = SavedClassification | SavedRegression
@@ -46,7 +71,13 @@ def write_task(task: Task) -> SavedTask:
                 cutoff=None if task.cutoff is None else _Cutoff(task.cutoff.label, task.cutoff.probability),
             )
         case Regression():
-            return SavedRegression(task.target)
+            return SavedRegression(
+                target=write_column(task.column),
+                loss=task.loss.name,
+                parameter=task.loss.parameter,
+                exposure=None if task.exposure is None else write_column(task.exposure),
+                **{name: getattr(task, name) for name in _FIGURES},
+            )
         case _:
             assert_never(task)
 
@@ -71,11 +102,27 @@ def _read_classification(saved: SavedClassification) -> Classification:
     )
 
 
+def _read_regression(saved: SavedRegression) -> Regression:
+    in_range = {"quantile": 0 < saved.parameter < 1, "tweedie": 1 <= saved.parameter <= 2}
+    expect(in_range.get(saved.loss, saved.parameter == 0), "the parameter does not suit the loss")
+    task = Regression(
+        column=read_column(saved.target),
+        loss=NumberLoss(saved.loss, saved.parameter),
+        exposure=None if saved.exposure is None else read_column(saved.exposure),
+        **{name: getattr(saved, name) for name in _FIGURES},
+    )
+    expect(task.loss.power or task.exposure is None, "an exposure needs a log link")
+    expect(not task.loss.power or task.baseline > 0, "the baseline must be above 0")
+    for column in (task.column, task.exposure or task.column):
+        expect(column.dtype == pl.Float64 and column.categories is None, f"{column.name!r} must hold numbers")
+    return task
+
+
 def read_task(saved: SavedTask) -> Task:
     match saved:
         case SavedClassification():
             return _read_classification(saved)
         case SavedRegression():
-            return Regression(target=saved.target)
+            return _read_regression(saved)
         case _:
             assert_never(saved)

@@ -28,14 +28,18 @@ def _rescaled(scale: float, size: int) -> float:
 @exact
 def _pack_gradients(cases: Cases, shared: Shared, grown: Grown, scratch: Scratch) -> int:
     """Returns the rows that the tree learns from. The last tree's scales nearly always do."""
-    step = shared.step[0]
+    step, noise = shared.step[0], shared.settings[0].noise
     scales = shared.scales[step.output]
     while True:
         step.gradient_scale, step.hessian_scale = scales[0], scales[1]
-        gradients, hessians, rows = share(cases, shared, grown, scratch, int64(PACK), len(shared.packed))
+        gradients, hessians, rows, squares = share(
+            cases, shared, grown, scratch, int64(PACK), len(shared.packed)
+        )
         scales[0], scales[1] = _rescaled(scales[0], gradients), _rescaled(scales[1], hessians)
         if step.gradient_scale == scales[0] and step.hessian_scale == scales[1]:
-            step.chance_gain = scales[0] * scales[0] / scales[1]
+            step.chance_gain = (
+                noise * squares / (hessians + 1) if noise else scales[0] * scales[0] / scales[1]
+            )
             return rows
 
 
@@ -134,7 +138,7 @@ def _grow(cases: Cases, shared: Shared, grown: Grown, scratch: Scratch) -> int:
         )
         first, second = nodes[size], nodes[size + 1]
         first.leaf, second.leaf = parent.leaf, size // 2 + 1
-        first.rows, second.rows, _ = share(
+        first.rows, second.rows, _, _ = share(
             cases, shared, grown, scratch, int64(DIVIDE), 3 * len(shared.learned)
         )
         step.smaller, step.larger = (size, size + 1) if first.rows <= second.rows else (size + 1, size)

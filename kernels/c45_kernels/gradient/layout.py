@@ -11,7 +11,7 @@ GROUP = 4  # a panel is a multiple of this wide
 WIDEST = 24  # bundles in a panel
 STRIP = 1024  # rows whose scratch stays in the nearest cache
 
-LOGISTIC, SOFTMAX = 0, 1
+LOGISTIC, SOFTMAX, SQUARED, QUANTILE, TWEEDIE = range(5)
 
 COLUMN = record(
     bins="i8",  # besides unknown
@@ -26,6 +26,8 @@ COLUMN = record(
 
 SETTINGS = record(
     loss="i8",
+    parameter="f8",  # the quantile, or Tweedie's power
+    noise="f8",  # the part of the gradients' variance that is chance; 0 if the loss itself says how much
     rate="f8",
     longest="f8",  # the most that a leaf may add
     ridge="f8",
@@ -81,7 +83,7 @@ STEP = record(
 
 # What a worker has found in its parts of a step.
 FOUND_FIELDS = 16  # a cache line or two for each worker
-FIRST, SECOND, ROWS = 0, 1, 2
+FIRST, SECOND, ROWS, SQUARES = range(4)
 
 
 class Cases(NamedTuple):
@@ -93,8 +95,9 @@ class Cases(NamedTuple):
     bundle_starts: Array  # int64 [bundles + 1]
     by_column: Array  # uint8 [columns, padded rows]: for dividing
     columns: Array  # COLUMN
-    targets: Array  # float32 [rows]: the class
-    weights: Array  # float32 [rows]
+    targets: Array  # float32 [rows]: the class, or the number
+    weights: Array  # float32 [rows]: in the loss
+    sizes: Array  # float32 [rows]: the weights that nodes record
     folds: Array  # uint8 [rows]
 
 

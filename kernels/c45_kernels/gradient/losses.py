@@ -3,7 +3,7 @@
 import numpy as np
 
 from c45_kernels.compiler import exact, exact_inlined, inner
-from c45_kernels.gradient.layout import FIRST, HALF, SECOND, SOFTMAX
+from c45_kernels.gradient.layout import FIRST, HALF, LOGISTIC, QUANTILE, SECOND, SOFTMAX, SQUARED, SQUARES
 from c45_kernels.instructions import scrambled
 from c45_kernels.layout import Array, Record, float32, int32, int64, uint32
 
@@ -65,11 +65,30 @@ def softmax_derivatives(
 
 
 @exact
-def logistic_derivatives(scores: Array, labels: Array, g: Array, h: Array) -> None:
-    for row in range(len(scores)):
-        against = _exp(-scores[row])
-        chance = _ONE / (_ONE + against)
-        g[row], h[row] = chance - labels[row], chance * chance * against
+def derivatives(settings: Record, scores: Array, targets: Array, g: Array, h: Array) -> None:
+    """Of a loss with one output."""
+    parameter = float32(settings.parameter)
+    if settings.loss == LOGISTIC:
+        for row in range(len(scores)):
+            against = _exp(-scores[row])
+            chance = _ONE / (_ONE + against)
+            g[row], h[row] = chance - targets[row], chance * chance * against
+    elif settings.loss == SQUARED:
+        for row in range(len(scores)):
+            g[row], h[row] = scores[row] - targets[row], _ONE
+    elif settings.loss == QUANTILE:  # a tie pulls neither way, or a target with many could never move
+        for row in range(len(scores)):
+            down = _ONE - parameter if targets[row] < scores[row] else _ZERO
+            g[row], h[row] = -parameter if targets[row] > scores[row] else down, _ONE
+    elif parameter == _ONE:
+        for row in range(len(scores)):
+            expected = _exp(scores[row])
+            g[row], h[row] = expected - targets[row], expected
+    else:
+        rising, falling = _ONE + _ONE - parameter, parameter - _ONE
+        for row in range(len(scores)):
+            expected, actual = _exp(rising * scores[row]), targets[row] * _exp(-falling * scores[row])
+            g[row], h[row] = expected - actual, rising * expected + falling * actual
 
 
 @exact_inlined
@@ -115,6 +134,14 @@ def pack(whole: Array, packed: Array, found: Array) -> None:
         h_size += hessian
     found[FIRST] += g_size
     found[SECOND] += h_size
+
+
+@inner
+def add_squares(gradients: Array, found: Array) -> None:
+    total = int64(0)
+    for row in range(len(gradients)):
+        total += int64(gradients[row]) * int64(gradients[row])
+    found[SQUARES] += total
 
 
 @exact

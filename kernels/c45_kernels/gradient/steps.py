@@ -8,6 +8,7 @@ from c45_kernels.gradient.layout import (
     ROWS,
     SECOND,
     SOFTMAX,
+    SQUARES,
     STRIDE,
     STRIP,
     TRIED,
@@ -17,8 +18,9 @@ from c45_kernels.gradient.layout import (
     Shared,
 )
 from c45_kernels.gradient.losses import (
+    add_squares,
     add_values,
-    logistic_derivatives,
+    derivatives,
     pack,
     round_to_whole,
     softmax_derivatives,
@@ -64,11 +66,13 @@ def _pack(cases: Cases, shared: Shared, scratch: Scratch, worker: int, first: in
                 write_norms(shared.scores, start, highest, inverse)
             softmax_derivatives(scores, highest, inverse, targets, step.output, len(shared.scores), g, h)
         else:
-            logistic_derivatives(scores, targets, g, h)
+            derivatives(settings, scores, targets, g, h)
         round_to_whole(
             settings, step, start, cases.weights[start:stop], cases.folds[start:], g, h, scratch.whole
         )
         pack(scratch.whole, shared.packed[start:stop], shared.found[worker])
+        if settings.noise:
+            add_squares(scratch.whole[0][: stop - start], shared.found[worker])
         words = shared.learned[start // WORD : (stop + WORD - 1) // WORD]
         shared.found[worker, ROWS] += mark_learned(shared.packed[start:], shared.leaves[start:stop], words)
 
@@ -166,7 +170,7 @@ def _add(cases: Cases, shared: Shared, scratch: Scratch, worker: int, first: int
         leaves = shared.leaves[start : min(start + STRIP, last)]
         add_values(shared.values, leaves, shared.scores[output][start : start + len(leaves)])
         if settings.weight_scale:
-            targets, weights = cases.targets[start:], cases.weights[start:]
+            targets, weights = cases.targets[start:], cases.sizes[start:]
             tally(settings, output, leaves, targets, weights, scratch.sums, shared.tallies[worker])
 
 
@@ -230,7 +234,7 @@ def take_parts(cases: Cases, shared: Shared, grown: Grown, scratch: Scratch, wor
 @inner
 def share(
     cases: Cases, shared: Shared, grown: Grown, scratch: Scratch, kind: int, nanoseconds: int
-) -> tuple[int, int, int]:
+) -> tuple[int, int, int, int]:
     """Lead a step of about this much work to its end. Returns the sums that the workers have found."""
     shared.step[0].kind, workers = kind, workers_of(shared.board)
     each = min(_MOST_PARTS, nanoseconds // (workers * _LEAST_PART))
@@ -239,9 +243,10 @@ def share(
     else:
         post(shared.board, each)
         take_parts(cases, shared, grown, scratch, int64(0))
-    first = second = rows = int64(0)
+    first = second = rows = squares = int64(0)
     for worker in range(workers):
         own = shared.found[worker]
         first, second, rows = first + own[FIRST], second + own[SECOND], rows + own[ROWS]
-        own[FIRST] = own[SECOND] = own[ROWS] = 0
-    return first, second, rows
+        squares += own[SQUARES]
+        own[FIRST] = own[SECOND] = own[ROWS] = own[SQUARES] = 0
+    return first, second, rows, squares

@@ -1,4 +1,4 @@
-"""The log loss of a scorecard, and its derivatives."""
+"""The loss of a scorecard, and its derivatives."""
 
 import math
 from typing import NamedTuple
@@ -6,20 +6,26 @@ from typing import NamedTuple
 from c45_kernels.compiler import inner, kernel
 from c45_kernels.layout import Array, int64, uint64
 
+CLASSES = -1.0  # in place of a power
+
+_WIDEST_LOG = 100.0
+
 
 class Targets(NamedTuple):
-    """What the cases' probabilities are fitted to: their classes, drawn part of the way to smoothed ones."""
+    """What the cases are fitted to: numbers, or their classes drawn part of the way to smoothed ones."""
 
-    labels: Array  # uint16 [cases]
+    labels: Array  # uint16 [cases]: the class, or a range of the numbers
     trust: float  # from 0 to 1: how far
     smoothed: Array  # float64 [., outputs]
     rows: Array  # uint32 [cases]: each case's row of `smoothed`; empty if `trust` is 0
+    power: float  # of the mean, that a number's variance follows; or CLASSES
+    numbers: Array  # float64 [cases, 2]: the number, and 1 / its dispersion; empty for classes
 
 
 class CaseScratch(NamedTuple):
     listed: Array  # uint32 [rules + 1]: the rules that a case meets
-    chances: Array  # float64 [outputs]
-    target: Array  # float64 [outputs]
+    slopes: Array  # float64 [outputs]
+    curvatures: Array  # float64 [outputs]
 
 
 @inner
@@ -43,10 +49,13 @@ def _add_up(rules: Array, log_odds: Array, totals: Array) -> None:
 
 @inner
 def _write_target(targets: Targets, case: int, target: Array) -> None:
-    """Write the probability that each output should have for this case."""
+    """Write the probability or the number that each output should have for this case."""
     first_class = 1 if len(target) == 1 else 0
     for output in range(len(target)):
-        target[output] = 1.0 if targets.labels[case] == output + first_class else 0.0
+        if targets.power == CLASSES:
+            target[output] = 1.0 if targets.labels[case] == output + first_class else 0.0
+        else:
+            target[output] = targets.numbers[case, 0]
         if targets.trust:
             target[output] += targets.trust * (targets.smoothed[targets.rows[case], output] - target[output])
 
@@ -71,6 +80,38 @@ def _to_probabilities(totals: Array, target: Array) -> float:
     return loss + math.log(summed)
 
 
+@inner
+def _of_number(total: float, target: float, power: float) -> tuple[float, float, float]:
+    """Half the deviance but for a constant, with the log likelihood's slope and curvature."""
+    if power == 0:
+        return (target - total) ** 2 / 2, target - total, 1.0
+    total = max(-_WIDEST_LOG, min(_WIDEST_LOG, total))
+    rising, falling = 2 - power, power - 1
+    expected = math.exp(rising * total)
+    actual = target * math.exp(-falling * total) if falling else target
+    loss = (expected - 1) / rising if rising else total
+    loss += (actual - target) / falling if falling else -target * total
+    return loss, actual - expected, rising * expected + falling * actual
+
+
+@inner
+def _weigh(targets: Targets, case: int, rules: Array, log_odds: Array, scratch: CaseScratch) -> float:
+    """The loss of a case that meets these rules. Its `slopes` and `curvatures` go to the scratch."""
+    totals, slopes = scratch.curvatures, scratch.slopes
+    _add_up(rules, log_odds, totals)
+    _write_target(targets, case, slopes)
+    if targets.power != CLASSES:
+        loss, slope, curvature = _of_number(totals[0], slopes[0], targets.power)
+        precision = targets.numbers[case, 1]
+        slopes[0], totals[0] = precision * slope, precision * curvature
+        return precision * loss  # type: ignore[no-any-return]
+    loss = _to_probabilities(totals, slopes)
+    for output in range(len(totals)):
+        slopes[output] -= totals[output]
+        totals[output] *= 1.0 - totals[output]
+    return loss
+
+
 @kernel
 def add_derivatives(
     met: Array,
@@ -82,21 +123,18 @@ def add_derivatives(
     hessian: Array,
     residuals: Array,
 ) -> float:
-    """Returns the cases' log loss under `log_odds` [outputs, rules].
+    """Returns the cases' loss under `log_odds` [outputs, rules].
 
     Adds the log likelihood's gradient to `gradient` [outputs, rules], and each output's own curvature to the
     lower triangles of `hessian` [outputs, rules, rules]. Unless it is empty, writes each case's share of
     those to `residuals` [cases, outputs, 2].
     """
-    loss, listed, chances, target = 0.0, scratch.listed, scratch.chances, scratch.target
+    loss, listed = 0.0, scratch.listed
     for case in range(len(met)):
         rules, weight = listed[: _list_met(met[case], listed)], weights[case]
-        _add_up(rules, log_odds, chances)
-        _write_target(targets, case, target)
-        loss += weight * _to_probabilities(chances, target)
-        for output in range(len(chances)):
-            chance = chances[output]
-            slope, curvature = weight * (target[output] - chance), weight * chance * (1.0 - chance)
+        loss += weight * _weigh(targets, case, rules, log_odds, scratch)
+        for output in range(len(log_odds)):
+            slope, curvature = weight * scratch.slopes[output], weight * scratch.curvatures[output]
             if len(residuals):
                 residuals[case, output, 0], residuals[case, output, 1] = slope, curvature
             for place in range(len(rules)):
@@ -126,13 +164,12 @@ def add_overlaps(met: Array, residuals: Array, cases: Array, slopes: Array, over
 def losses_of_meeting(
     met: Array, targets: Targets, log_odds: Array, rule: int, scratch: CaseScratch, losses: Array
 ) -> None:
-    """Write how much more each case's log loss is if it meets `rule` than if not. Changes `met[:, rule]`."""
-    listed, chances, target = scratch.listed, scratch.chances, scratch.target
+    """Write how much more each case's loss is if it meets `rule` than if not. Changes `met[:, rule]`."""
+    listed = scratch.listed
     for case in range(len(met)):
-        _write_target(targets, case, target)
         met[case, rule] = 0
-        _add_up(listed[: _list_met(met[case], listed)], log_odds, chances)
-        if_not = _to_probabilities(chances, target)
+        if_not = _weigh(targets, case, listed[: _list_met(met[case], listed)], log_odds, scratch)
         met[case, rule] = 1
-        _add_up(listed[: _list_met(met[case], listed)], log_odds, chances)
-        losses[case] = _to_probabilities(chances, target) - if_not
+        losses[case] = (
+            _weigh(targets, case, listed[: _list_met(met[case], listed)], log_odds, scratch) - if_not
+        )

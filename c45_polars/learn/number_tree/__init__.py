@@ -1,0 +1,1 @@
+"""One tree for a number, from the grower of `gradient`."""

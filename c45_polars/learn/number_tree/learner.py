@@ -1,0 +1,147 @@
+"""The learner of one tree for a number."""
+
+import math
+import os
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from c45_kernels.gradient.layout import Cases
+from c45_kernels.layout import NONE, Array
+from c45_polars.data.number_examples import NumberExamples
+from c45_polars.learn.gradient.booster import Growth
+from c45_polars.learn.gradient.boosting import MOST_LEAVES, Problem
+from c45_polars.learn.gradient.levels import Levels
+from c45_polars.learn.gradient.regressing import number_problem
+from c45_polars.learn.gradient.trees import trees_of
+from c45_polars.learn.gradient.weighing import FOLDS, weighed
+from c45_polars.learn.holdout import drawn_seed
+from c45_polars.learn.learner import Parameters, by_name, model_of
+from c45_polars.learn.number_tree.cutting import cut_to, in_order_of_worth, shrunk
+from c45_polars.learn.number_tree.grown import GrownTree, NodeCases, grown
+from c45_polars.learn.numbers import NumberLearner, Standard, common_fields, regression_of, with_actual_total
+from c45_polars.learn.workers import Workers
+from c45_polars.model.combination import Combination
+from c45_polars.model.model import Model, Training
+from c45_polars.model.weights import TargetSums
+from c45_polars.team import Team
+
+_RIDGE = 1.0
+_NOISE = float(os.environ.get("NOISE", 0.3))
+_SPARE = float(os.environ.get("SPARE", 2))  # times the leaves that are to stay, are grown
+_MOST_CELLS = 2**25  # in all the leaves' histograms
+_JUDGES = 200_000  # cases' worth of evidence, for which one fold is enough to find the size
+_TOLERANCE = float(
+    os.environ.get("TOL", 0.005)
+)  # of what the best size explains, that a smaller tree may lose
+
+
+def _sums(levels: Levels, leaves: Array, examples: NumberExamples, origin: float) -> TargetSums:
+    weights, deviations = examples.weights, examples.values - origin
+    weight, excess = levels.sums_of(leaves, weights), levels.sums_of(leaves, weights * deviations)
+    total = excess + origin * weight
+    if examples.exposure_column is not None:
+        return TargetSums(weight, total, exposure=levels.sums_of(leaves, weights * examples.exposures))
+    variance = levels.sums_of(leaves, weights * deviations**2) / weight - (excess / weight) ** 2
+    return TargetSums(weight, total, spread=np.sqrt(variance.clip(0)))
+
+
+@dataclass(frozen=True, kw_only=True)
+class NumberTreeLearner(NumberLearner):
+    product = "tree for a number"
+
+    max_leaves: int | None = None
+    max_depth: int | None = None
+    min_cases: float | None = None
+
+    @classmethod
+    def from_parameters(cls, parameters: Parameters) -> Self:
+        if (leaves := parameters["max_leaves"] or 0) > MOST_LEAVES:
+            raise ValueError(f"max_leaves must be at most {MOST_LEAVES:,} for this learner, not {leaves!r}")
+        return by_name(cls, parameters, **common_fields(parameters))
+
+    def _growth(self, problem: Problem, cases: Cases) -> Growth:
+        rows = len(cases.targets)
+        least = self.min_cases or (
+            1 if problem.folds is not None else min(int(os.environ.get("MINC", 5)), rows / 10)
+        )
+        most = min(
+            MOST_LEAVES, _MOST_CELLS // int(cases.columns["bins"].sum() + 1), math.ceil(rows / max(1, least))
+        )
+        if self.max_leaves is not None:
+            most = max(self.max_leaves, min(most, int(_SPARE * self.max_leaves) + 16))
+        return Growth(
+            rate=1.0,
+            leaves=most,
+            ridge=_RIDGE,
+            least_cases=least,
+            depth=self.max_depth,
+            noise=_NOISE * problem.noise,
+        )
+
+    def _at_nodes(self, tree: GrownTree, cases: Cases, rows: Array | slice) -> NodeCases:
+        own = cases.columns[tree.levels.nodes["column"]]
+        price = (
+            np.where(
+                own["ordered"],
+                own["cut_price"],
+                6.0 * (np.minimum(own["bins"], tree.levels.nodes["rows"]) - 1),
+            )
+            / 3
+        )
+        return NodeCases(
+            tree.levels, self.loss, tree.leaves[rows], cases.targets[rows], cases.weights[rows], price
+        )
+
+    def _chosen_tests(
+        self, problem: Problem, cases: Cases, growth: Growth, seed: int, workers: Workers
+    ) -> int:
+        """How many, by cross-validation."""
+        cases.folds[:] = problem.folded(seed)
+        folds = min(FOLDS, math.ceil(_JUDGES / problem.evidence), int(cases.folds.max()) + 1)
+        team = workers.team if folds == 1 else Team(1)
+
+        def held_out_gains(fold: int) -> Array:
+            tree, is_held = grown(cases, self.loss, growth, seed, fold, team), cases.folds == fold
+            values, worths = shrunk(self._at_nodes(tree, cases, ~is_held))
+            gains = self._at_nodes(tree, cases, is_held).gains(values)[in_order_of_worth(tree.levels, worths)]
+            workers.progress.advance(1)
+            return np.pad(gains, (1, growth.leaves - 1 - len(gains)))
+
+        workers.progress.start("Choosing the size", folds)
+        explained = np.cumsum(sum(workers.team.map(held_out_gains, range(folds))))
+        tests = int(np.argmax(explained >= (1 - _TOLERANCE) * explained.max()))
+        return round(tests * float(os.environ.get("MORE", 1.15)))
+
+    def learn(self, examples: NumberExamples) -> Model:
+        task, seed = regression_of(examples, self.loss), drawn_seed(self.random_state)
+        given, standard = weighed(examples, seed), Standard(task)
+        with self.working(given.examples, trees=FOLDS if self.max_leaves is None else 1) as workers:
+            problem = number_problem(given, standard, self.options, seed, workers.team)
+            cases = problem.cases(workers.team)
+            growth = self._growth(problem, cases)
+            if self.max_leaves is not None:
+                tests = self.max_leaves - 1
+            else:
+                tests = self._chosen_tests(problem, cases, growth, seed, workers) if task.spread else 0
+            tree = grown(cases, self.loss, growth, seed, NONE, workers.team)
+        values, worths = shrunk(self._at_nodes(tree, cases, slice(None)))
+        levels, kept = cut_to(tree.levels, in_order_of_worth(tree.levels, worths)[:tests])
+        values = levels.bounded(values[kept], cases.columns)
+        levels.nodes["value"] = standard.origin + standard.unit * (
+            np.log(values) if self.loss.power else values
+        )
+        sums = _sums(tree.levels, tree.leaves, given.examples, 0.0 if task.exposure else task.mean)
+        trees = trees_of(
+            problem.table, levels.nodes, tree.sets[kept], np.array([len(kept)]), 1, sums.of(kept)
+        )
+        model = model_of(
+            examples,
+            problem.table.attributes,
+            task,
+            trees,
+            Combination(self.loss.link, np.zeros(1)),
+            Training(),
+        )
+        return with_actual_total(model, examples, self.n_jobs)
