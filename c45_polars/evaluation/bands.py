@@ -2,9 +2,10 @@
 
 import numpy as np
 import polars as pl
-from scipy.special import expit, ndtri
+from scipy.special import expit
 
 from c45_kernels.layout import Array
+from c45_polars.explain.intervals import Z, rate_with_interval
 from c45_polars.model.model import Model
 
 _BANDS = 10
@@ -13,22 +14,9 @@ _PROBABILITY_DECIMALS = 12
 _SHARE_DECIMALS = 9  # so that the order in which weights were summed cannot move a band's end
 
 
-_Z = float(ndtri(0.975))  # standard errors on each side of a 95% interval
-
-
 def squared_weights(weights: Array, counted: bool) -> Array:
     """Each row's sum of its cases' squared weights. If `counted`, weight k is k cases of weight 1."""
     return weights if counted else weights**2
-
-
-def rate_with_interval(positives: Array, cases: Array, squares: Array) -> tuple[Array, Array, Array]:
-    """The rate, and its 95% Wilson interval for Kish's effective number of cases. NaN for no cases."""
-    with np.errstate(invalid="ignore", divide="ignore"):
-        rate, effective = (positives / cases).clip(0, 1), cases**2 / squares
-        added = _Z**2 / effective
-        centre = (rate + added / 2) / (1 + added)
-        reach = np.sqrt(added * rate * (1 - rate) + added**2 / 4) / (1 + added)
-    return rate, (centre - reach).clip(0, rate), (centre + reach).clip(rate, 1)
 
 
 def band_starts(weights: Array, count: int) -> Array:
@@ -96,7 +84,7 @@ def auc_interval(scores: pl.DataFrame) -> tuple[float, float] | None:
         below = (others.cumsum() - others / 2) / others.sum()  # the share of the others below each score
         auc = float(np.average(below, weights=own))
         variance += float(np.average((below - auc) ** 2, weights=own)) / (effective - 1)
-    return max(0.0, auc - _Z * variance**0.5), min(1.0, auc + _Z * variance**0.5)
+    return max(0.0, auc - Z * variance**0.5), min(1.0, auc + Z * variance**0.5)
 
 
 def gains_table(bands: pl.DataFrame) -> pl.DataFrame:

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from c45_kernels.layout import LEAF, Array
-from c45_polars.evaluation.bands import rate_with_interval
+from c45_polars.explain.intervals import rate_with_interval
 from c45_polars.explain.tables import listed_part, numbered, rules_table
 from c45_polars.model.model import Member, Model
 from c45_polars.model.predictor import Batch

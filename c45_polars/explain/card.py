@@ -1,56 +1,35 @@
-"""A scorecard as text that a person can add up by hand."""
+"""A scorecard for classes, as text that a person can add up by hand."""
 
-import textwrap
 from collections.abc import Iterator
 
 import numpy as np
 
 from c45_kernels.layout import Array
+from c45_polars.explain.card_layout import (
+    UNKNOWN_NOTE,
+    category_notes,
+    count_text,
+    right_aligned,
+    room_beside,
+    rule_lines,
+    wrapped,
+)
 from c45_polars.explain.evidence import evidence
 from c45_polars.explain.numbers import percent, times
 from c45_polars.explain.rates import rates_of
-from c45_polars.model.condition import Condition, Op
 from c45_polars.model.model import Model
 from c45_polars.model.regions import Wording
 from c45_polars.model.scorecard import Bins, Scorecard
 from c45_polars.model.words import listed, plain, value_text
 
-_WIDTH = 100  # of the page, in characters
-_LEAST_WIDTH = 40  # of the conditions, however many classes there are
 _MOST_TOTALS = 12  # columns of the table from total to probability
 _STEPS = (5, 10, 20, 40, 50, 100, 200, 500, 1000, 2000)  # between them; the last fits any card
 _FARTHEST_TOTAL = 10  # doublings in that table: beyond it, a probability is within 0.1% of 0 or 1
 _FARTHEST_CUTOFF = 50  # doublings: no costs in use put the prediction's turn beyond it
-_MOST_CATEGORIES = 100  # listed in a note
-UNKNOWN_NOTE = 'An unknown value meets a condition only if the condition says "unknown".'
 
 
 def points_text(points: int) -> str:
     return f"{points:+}" if points else "0"
-
-
-def count_text(weight: float) -> str:
-    return f"{weight:,.0f}" if weight >= 1 else f"{weight:.2g}"
-
-
-def points_summary(model: Model, card: Scorecard, row: int) -> str:
-    """One rule's points and cases, in a few words."""
-    points = (
-        f"{points_text(card.points[row, c])} {side_of(model)} {value_text(model.classes.labels[c])}"
-        for c in model.classes.scored
-    )
-    return f"{', '.join(points)} ({count_text(card.weight[row])} cases)"
-
-
-def _wrapped(text: str, width: int = _WIDTH, indent: str = "") -> list[str]:
-    return textwrap.wrap(
-        text, width, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
-    )
-
-
-def _right_aligned(rows: list[list[str]]) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  ".join(map(str.rjust, row, widths)) for row in rows]
 
 
 def side_of(model: Model) -> str:
@@ -81,9 +60,8 @@ def _heading(model: Model, card: Scorecard) -> Iterator[str]:
     yield UNKNOWN_NOTE
 
 
-def _figures(model: Model, card: Scorecard, interest: int | None) -> list[str]:
-    """A line of headings, then one for each rule and one for the base."""
-    columns = [["Rule", *map(str, range(1, card.size + 1)), "Base"]]
+def _figures(model: Model, card: Scorecard, interest: int | None) -> list[list[str]]:
+    columns = []
     for label in model.classes.scored:
         heading = "Points" if len(model.classes) == 2 else value_text(model.classes.labels[label])
         columns.append([heading, *map(points_text, card.points[:, label].tolist())])
@@ -100,29 +78,7 @@ def _figures(model: Model, card: Scorecard, interest: int | None) -> list[str]:
                 *(f"{rate:.1%}" for rate in card.counts.of_class(model.classes.of_interest) / card.weight),
             ]
         )
-    return _right_aligned([list(row) for row in zip(*columns, strict=True)])
-
-
-def _condition_lines(parts: list[str], width: int) -> list[str]:
-    """On one line if they fit, or else one below another."""
-    if len(whole := " and ".join(parts)) <= width:
-        return [whole]
-    texts = [parts[0], *(f"and {part}" for part in parts[1:])]
-    return [line for text in texts for line in _wrapped(text, width, "    ")]
-
-
-def _rule_lines(model: Model, card: Scorecard, interest: int | None) -> Iterator[str]:
-    headings, *figures, base = _figures(model, card, interest)
-    words, width, group = Wording(model), max(_LEAST_WIDTH, _WIDTH - len(headings) - 2), None
-    yield f"{headings}  If"
-    yield f"{base}  always"
-    for rule, own in zip(card.conditions, figures, strict=True):
-        if rule[0].attribute != group:
-            group = rule[0].attribute
-            yield ""
-        first, *rest = _condition_lines(words.of_card_rule(rule), width)
-        yield f"{own}  {first}"
-        yield from (f"{' ' * len(own)}  {line}" for line in rest)
+    return columns
 
 
 def _bin_rows(model: Model, bins: Bins, rows: list[int], interest: int) -> Iterator[list[str]]:
@@ -158,8 +114,8 @@ def _bin_lines(model: Model, card: Scorecard, bins: Bins, interest: int) -> Iter
         ]
     for own in rows.values():
         table += [[""] * len(table[0]), *_bin_rows(model, bins, own, interest)]
-    for figures, (*_, text) in zip(_right_aligned([row[:-1] for row in table]), table, strict=True):
-        first, *rest = _wrapped(text, max(_LEAST_WIDTH, _WIDTH - len(figures) - 2), "    ") or [""]
+    for figures, (*_, text) in zip(right_aligned([row[:-1] for row in table]), table, strict=True):
+        first, *rest = wrapped(text, room_beside(figures), "    ") or [""]
         yield f"{figures}  {first}".rstrip()
         yield from (f"{' ' * len(figures)}  {line}" for line in rest)
 
@@ -212,7 +168,7 @@ def scale(model: Model, card: Scorecard) -> tuple[Array, Array]:
 def _scale_of_two(model: Model, card: Scorecard) -> Iterator[str]:
     totals, chances = scale(model, card)
     shares = (f"{p:.1%}" for p in chances[:, model.classes.of_interest])
-    yield from _right_aligned(
+    yield from right_aligned(
         [["Total      ", *(total_text(model, own) for own in totals)], ["Probability", *shares]]
     )
     yield ""
@@ -224,7 +180,7 @@ def _scale_of_two(model: Model, card: Scorecard) -> Iterator[str]:
         odds = np.exp(-own.base[model.classes.of_interest] - own.scale * anchor)
         yield f"Probability = 1 / (1 + {odds:.9g} * 2^((total - {anchor:.9g}) / {own.doubling:.9g}))."
         yield doubling_text(model)
-    yield from _wrapped(_decision(model))
+    yield from wrapped(_decision(model))
 
 
 def _reading_of_several(model: Model) -> Iterator[str]:
@@ -245,43 +201,11 @@ def decision_notes(model: Model) -> list[str]:
 def _scale_of_several(model: Model) -> Iterator[str]:
     gaps = [0, 5, 10, 15, 20, 30, 40, 60, 80, 100, 140]
     weights = (f"{2 ** (-gap / model.combination.doubling):.2f}" for gap in gaps)
-    yield from _right_aligned(
+    yield from right_aligned(
         [["Points below the highest total", *map(str, gaps)], [f"{'Weight':30}", *weights]]
     )
     yield ""
     yield from _reading_of_several(model)
-
-
-def _needs_categories(condition: Condition) -> bool:
-    """Whether a reader must know all the categories, or their order, to apply it."""
-    if condition.op in (Op.IN, Op.NOT_IN):
-        return condition.or_unknown == (condition.op == Op.IN)
-    return True
-
-
-def _category_lists(model: Model, card: Scorecard) -> Iterator[str]:
-    needed = {c.attribute for rule in card.conditions for c in rule if _needs_categories(c)}
-    for attribute in (model.attributes[index] for index in sorted(needed)):
-        if attribute.flag is not None or not attribute.values:
-            continue
-        names = [value_text(value, attribute.dtype) for value in attribute.values[:_MOST_CATEGORIES]]
-        text = f"{plain(attribute.name)}{', lowest first' if attribute.ordered else ''}: {listed(names)}"
-        if (more := attribute.category_count - len(names)) > 0:
-            text += f" and {more:,} more, which the model file lists"
-        yield text
-
-
-def _category_notes(model: Model, card: Scorecard) -> Iterator[str]:
-    if lists := list(_category_lists(model, card)):
-        yield from ("", "In these columns, any other category counts as unknown:")
-    for text in lists:
-        yield from _wrapped(f"  {text}", indent="    ")
-
-
-def notes(model: Model, card: Scorecard) -> list[str]:
-    """What a reader needs besides the rules and the `scale`, in sentences."""
-    lists = (f"Categories of {text}. Any other counts as unknown." for text in _category_lists(model, card))
-    return [*decision_notes(model), UNKNOWN_NOTE, *lists]
 
 
 def card_lines(model: Model, card: Scorecard, interest: int | None = None) -> Iterator[str]:
@@ -294,9 +218,9 @@ def card_lines(model: Model, card: Scorecard, interest: int | None = None) -> It
             yield f"Cases are those in the bin in training, and Rate is their share of {label}."
             yield from (f"WoE is ln(the bin's share of the other cases / its share of {label}).", "")
     else:
-        yield from (*_rule_lines(model, card, interest), "")
+        yield from (*rule_lines(model, card, _figures(model, card, interest)), "")
         if interest is not None or len(model.classes) == 2:
             yield f"Cases are those that met the rule in training, and Rate is their share of {label}."
             yield ""
     yield from _scale_of_two(model, card) if len(model.classes) == 2 else _scale_of_several(model)
-    yield from _category_notes(model, card)
+    yield from category_notes(model, card)

@@ -33,7 +33,7 @@ class Contributions:
         if top is not None and (isinstance(top, bool) or not isinstance(top, Integral) or top < 1):
             raise ValueError(f"top must be a whole number from 1 up, not {top!r}")
         self._attribution = attribution_for(reader.predictor, reader.model.task.interest(pos_label))
-        self._n_jobs = reader.n_jobs
+        self._n_jobs, self._unit = reader.n_jobs, reader.model.unit
         names = list(reader.model.tested_columns)
         self._tested = len(names)
         self._names = pl.Series([*names, None], dtype=pl.String)  # the base comes last
@@ -44,7 +44,7 @@ class Contributions:
 
     def _order(self, credits: Array) -> Array:
         """Of each row's columns: the largest in size first."""
-        return np.argsort(-np.abs(credits).round(_DIGITS), axis=1, kind="stable")
+        return np.argsort(-np.abs(credits / self._unit).round(_DIGITS), axis=1, kind="stable")
 
     def _ranked(self, credits: Array) -> tuple[Array, Array]:
         """From [attributes, rows] to each line's place in `_names` and its contribution, as [rows, lines]."""
@@ -91,7 +91,7 @@ class Reasons(Contributions):
         """Each column is behind those that are clearly stronger, and the earlier ones that are as strong."""
         order = np.argsort(-credits, axis=1, kind="stable")
         gaps = -np.diff(np.take_along_axis(credits, order, axis=1), axis=1, prepend=np.inf)
-        levels = (gaps > LEAST_REASON).cumsum(axis=1)
+        levels = (gaps > LEAST_REASON * self._unit).cumsum(axis=1)
         return np.take_along_axis(order, np.argsort(levels * self._tested + order, axis=1), axis=1)
 
     def _signed(self, credits: Array) -> Array:
@@ -100,5 +100,5 @@ class Reasons(Contributions):
     def __call__(self, batch: Batch) -> pl.DataFrame:
         lines = super().__call__(batch)
         ranks = pl.Series("rank", np.tile(np.arange(1, self.lines + 1), batch.rows))
-        is_reason = pl.col("attribute").is_not_null() & (pl.col("contribution") > LEAST_REASON)
+        is_reason = pl.col("attribute").is_not_null() & (pl.col("contribution") > LEAST_REASON * self._unit)
         return lines.insert_column(1, ranks).filter(is_reason)

@@ -3,12 +3,13 @@
 from dataclasses import dataclass, field
 
 from c45_kernels.layout import LEAF
-from c45_polars.explain.card import points_summary
+from c45_polars.explain.card_view import rule_summaries
 from c45_polars.explain.numbers import counted
 from c45_polars.explain.picture.groups import check_depth
 from c45_polars.explain.rates import verdict_texts
 from c45_polars.explain.tables import listed_part, listed_text
 from c45_polars.explain.text import member_title
+from c45_polars.model.combination import Link
 from c45_polars.model.model import Member, Model
 from c45_polars.model.regions import Wording, rule_region
 from c45_polars.model.rules import RuleSet
@@ -26,24 +27,26 @@ class Box:
     children: list[int] = field(default_factory=list)
 
 
+def _verdicts(model: Model, member: Member) -> list[str]:
+    if isinstance(member, Scorecard):
+        return rule_summaries(model, member)
+    right = member.weight if model.adds_amounts else model.cases_of(member, model.labels_of(member))
+    rows = zip(verdict_texts(model, member), member.weight, right, strict=True)
+    return [f"{verdict} {cases_text(weight, weight - own)}" for verdict, weight, own in rows]
+
+
 def _member_boxes(model: Model, member: Member, title: str, max_depth: int | None, boxes: list[Box]) -> None:
-    verdicts, right = verdict_texts(model, member), model.cases_of(member, model.labels_of(member))
+    verdicts = _verdicts(model, member)
 
     def add(row: int, conditions: list[str], parent: int) -> int:
-        weight = member.weight[row]
-        if isinstance(member, Scorecard):
-            verdict = points_summary(model, member, row)
-        else:
-            verdict = (
-                f"{verdicts[row]} {cases_text(weight, 0 if model.adds_amounts else weight - right[row])}"
-            )
-        boxes.append(Box(conditions, verdict, parent, 0 if parent < 0 else boxes[parent].depth + 1))
+        boxes.append(Box(conditions, verdicts[row], parent, 0 if parent < 0 else boxes[parent].depth + 1))
         if parent >= 0:
             boxes[parent].children.append(len(boxes) - 1)
         return len(boxes) - 1
 
     if isinstance(member, Scorecard):
-        top, words = add(member.size, ["Add every rule met to the base:"], -1), Wording(model)
+        how = "Apply" if model.combination.link is Link.LOG else "Add"
+        top, words = add(member.size, [f"{how} every rule met to the base:"], -1), Wording(model)
         for row, rule in enumerate(member.conditions):
             first, *others = words.of_card_rule(rule)
             add(row, [f"Rule {row + 1}", first, *(f"and {part}" for part in others)], top)

@@ -15,10 +15,10 @@ from c45_polars.model.profile import Bands
 from c45_polars.model.words import threshold_text
 from c45_polars.team import Team, thread_count
 
-_FIGURES = ("cases", "effect", "observed", "woe", "iv")
+_FIGURES: tuple[str, ...] = ("cases", "effect", "observed", "woe", "iv")
 
 
-def _band_names(attribute: Attribute, bands: Bands) -> list[str]:
+def band_names(attribute: Attribute, bands: Bands) -> list[str]:
     def text(value: float) -> str:
         return threshold_text(attribute, value if attribute.dtype.is_float() or value % 1 else int(value))
 
@@ -34,13 +34,20 @@ def _band_names(attribute: Attribute, bands: Bands) -> list[str]:
 def effects(
     batch: Batch, output: int, weights: Array, actual: Array | None, n_jobs: int | None
 ) -> pl.DataFrame:
-    """`actual` is each row's number, or 1 if it is of the class `output`."""
+    """`actual` is each row's number, or 1 if it is of the class `output`. It is observed for one unit of exposure."""
     model, attribution = batch.model, attribution_for(batch.predictor, output)
     if not batch.rows:
         raise ValueError("the table has no rows, so it shows no effects")
     with Team(thread_count(n_jobs, batch.rows * attribution.steps)) as team:
         credits = np.hstack(team.map(lambda block: attribution.of(batch.values(block), team), batch.blocks()))
     figures = _FIGURES[: 2 if actual is None else 5 if model.answer_width == 2 else 3]
+    exposed = (
+        None
+        if model.exposure is None or (actual is None and batch.exposure is None)
+        else weights * batch.exposures()
+    )
+    if exposed is not None:
+        figures += ("exposure",)
     schema = pl.Schema({"attribute": pl.String, "band": pl.String, **dict.fromkeys(figures, pl.Float64)})
     frames = [schema.to_frame()]
     for (name, attribute), own in zip(model.tested_columns.items(), credits, strict=True):
@@ -49,11 +56,14 @@ def effects(
         bands = gauge.bands(values, weights)
         used, places = np.unique(bands.of(values), return_inverse=True)
         cases = np.bincount(places, weights)
-        columns = [cases, np.bincount(places, weights * own) / cases]
+        exposure = cases if exposed is None else np.bincount(places, exposed)
+        columns = {"cases": cases, "effect": np.bincount(places, weights * own) / cases, "exposure": exposure}
         if actual is not None:
             events = np.bincount(places, weights * actual)
-            columns += [events / cases, *evidence(events, np.bincount(places, weights * (1 - actual)))]
-        names = _band_names(attribute, bands)
+            columns["observed"] = events / exposure
+            if "woe" in figures:
+                columns["woe"], columns["iv"] = evidence(events, np.bincount(places, weights * (1 - actual)))
+        names = band_names(attribute, bands)
         texts = [[name] * len(used), [names[band] for band in used]]
-        frames.append(pl.DataFrame([*texts, *columns[: len(figures)]], schema, orient="col").fill_nan(None))
+        frames.append(pl.DataFrame([*texts, *map(columns.get, figures)], schema, orient="col").fill_nan(None))
     return pl.concat(frames)

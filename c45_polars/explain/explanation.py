@@ -12,6 +12,7 @@ from c45_polars.model.combination import Link
 from c45_polars.model.model import Model
 from c45_polars.model.predictor import Batch
 from c45_polars.model.scorecard import Scorecard
+from c45_polars.model.task import Classification
 from c45_polars.team import Team
 
 MOST_EXPLAINED = 200_000_000  # lines
@@ -69,13 +70,13 @@ class Explanation:
     def _bases(self, rows: int) -> list[pl.DataFrame]:
         """Of a sum of trees: a line for each row and output."""
         model = self._model
-        if not model.adds_amounts:
+        if not model.adds_amounts or model.leaves_answer:
             return []
         bases = model.combination.base
-        labels = [model.combination.event] if model.combination.link is Link.LOGIT else range(len(bases))
-        lines = pl.DataFrame(
-            {"conditions": "base", "label": model.classes.values.gather(list(labels)), "value": bases}
-        )
+        lines = pl.DataFrame({"conditions": "base", "value": bases})
+        if isinstance(model.task, Classification):
+            labels = [model.combination.event] if model.combination.link is Link.LOGIT else range(len(bases))
+            lines = lines.with_columns(label=model.task.values.gather(list(labels)))
         return [pl.DataFrame({"row": np.arange(rows)}).join(lines, how="cross", maintain_order="left_right")]
 
     def __call__(self, batch: Batch) -> pl.DataFrame:

@@ -4,6 +4,9 @@ import math
 
 NO_FIGURE = "\N{EN DASH}"
 
+_MOST_DECIMALS, _LARGEST_PLAIN = 9, 1e15  # past these, a number has an exponent
+_WIDEST_LOG = 700
+
 
 def percent(share: float | None) -> str:
     """23% or 1.4%. Only none is 0%, and only all is 100%."""
@@ -43,3 +46,36 @@ def counted(number: float, one: str, many: str) -> str:
 def signed(amount: float) -> str:
     """+0.0123: what a tree adds to a sum."""
     return f"{amount + 0:+.3g}"
+
+
+def _with_decimals(value: float, decimals: int, sign: str = "") -> str:
+    if decimals > _MOST_DECIMALS or abs(value) >= _LARGEST_PLAIN:
+        return f"{value:{sign}.4g}"
+    return f"{round(value, max(0, decimals)) + 0.0:{sign},.{max(0, decimals)}f}"
+
+
+def _decimals(scale: float) -> int:
+    """For three digits of this."""
+    return 2 - math.floor(math.log10(scale) + 1e-9) if scale else 0
+
+
+def quantity(value: float | None, spread: float) -> str:
+    """180,796 or 0.0712: with three digits of the target's `spread`, or of the value if that is smaller."""
+    if value is None or not math.isfinite(value):
+        return NO_FIGURE
+    scale = min(spread, max(abs(value), spread / 100)) if spread else abs(value)
+    return _with_decimals(value, _decimals(scale)) if value else "0"
+
+
+def amount(value: float) -> str:
+    """+12,345 or -0.0123: what a tree adds to a number."""
+    return _with_decimals(value, _decimals(abs(value)), "+")
+
+
+def factor(log: float) -> str:
+    """What a tree multiplies a rate by."""
+    return f"\N{MULTIPLICATION SIGN}{math.exp(min(log, _WIDEST_LOG)):.4g}"
+
+
+def exactly(value: float, sign: str = "") -> str:
+    return f"{value:{sign},}".removesuffix(".0")

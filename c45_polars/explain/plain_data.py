@@ -4,11 +4,14 @@ from typing import Any
 
 from c45_kernels.layout import CUT, LEAF
 from c45_polars.data.schema import Attribute
+from c45_polars.explain.number_card import step_name, steps_of
 from c45_polars.model.condition import Condition, Op
 from c45_polars.model.model import Member, Model
 from c45_polars.model.rules import RuleSet
 from c45_polars.model.scorecard import Scorecard
+from c45_polars.model.task import Regression
 from c45_polars.model.tree import Tree
+from c45_polars.model.weights import TargetSums
 from c45_polars.model.words import on_source, threshold_value
 
 
@@ -26,7 +29,19 @@ def _values(attribute: Attribute, condition: Condition) -> list[Any] | None:
     return [None] if condition.op == Op.UNKNOWN else None
 
 
+def _number_data(name: str, values: list[float], sums: TargetSums) -> list[dict[str, Any]]:
+    """For each node or rule."""
+    means = None if sums.total is None else sums.total / sums.exposed
+    known = {"weight": sums.weight, "exposure": sums.exposure, "mean": means, "spread": sums.spread}
+    columns = {name: values} | {key: own.tolist() for key, own in known.items() if own is not None}
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
 def _node_data(model: Model, tree: Tree) -> list[dict[str, Any]]:
+    if isinstance(model.task, Regression):
+        if model.leaves_answer:
+            return _number_data("prediction", model.numbers_at(tree).tolist(), tree.sums)
+        return _number_data("value", tree.amounts.values.tolist(), tree.sums)
     labels = [model.classes.labels[label] for label in model.labels_of(tree)]
     if model.adds_amounts:
         columns = zip(labels, tree.amounts.values.tolist(), tree.weight.tolist(), strict=True)
@@ -86,23 +101,31 @@ def _rules_data(model: Model, rules: RuleSet) -> dict[str, Any]:
     return {"default": model.classes.labels[labels[-1]], "rules": listed}
 
 
-def _card_data(model: Model, card: Scorecard) -> dict[str, Any]:
-    def figures(row: int) -> dict[str, Any]:
-        return {
+def _points_data(model: Model, card: Scorecard) -> list[dict[str, Any]]:
+    if isinstance(model.task, Regression):
+        return _number_data(step_name(model), steps_of(model, card), card.sums)
+    return [
+        {
             "points": {model.classes.labels[c]: int(card.points[row, c]) for c in model.classes.scored},
             "cases": float(card.weight[row]),
             "counts": {model.classes.labels[c]: count for c, count in card.counts.of_row(row).items()},
         }
+        for row in range(card.size + 1)
+    ]
+
+
+def _card_data(model: Model, card: Scorecard) -> dict[str, Any]:
+    figures = _points_data(model, card)
 
     def with_unknown(condition: Condition) -> list[Any]:
         """Its last item is whether an unknown value meets it."""
         return [*_condition_data(model, condition), condition.or_unknown or condition.op == Op.UNKNOWN]
 
     rules = [
-        {"conditions": list(map(with_unknown, rule)), **figures(row)}
+        {"conditions": list(map(with_unknown, rule)), **figures[row]}
         for row, rule in enumerate(card.conditions)
     ]
-    return {"base": figures(card.size), "rules": rules}
+    return {"base": figures[-1], "rules": rules}
 
 
 def _member_data(model: Model, member: Member) -> dict[str, Any]:
@@ -116,6 +139,9 @@ def plain_data(model: Model) -> dict[str, Any]:
         model = model.unweighted()
     members = [_member_data(model, member) for member in model.members]
     data: dict[str, Any] = members[0] if len(members) == 1 else {"trials": members}
+    if isinstance(model.task, Regression):
+        is_sum = model.adds_amounts and not model.leaves_answer
+        return {"base": float(model.combination.base[0]), "trials": members} if is_sum else data
     if model.adds_amounts:
         labels = (model.classes.labels[model.labels_of(own)[0]] for own in model.members)
         data = {"base": dict(zip(labels, model.combination.base.tolist(), strict=False)), "trials": members}

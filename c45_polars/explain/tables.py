@@ -7,17 +7,17 @@ import numpy as np
 import polars as pl
 
 from c45_kernels.layout import LEAF, Array
+from c45_polars.explain.number_card import step_name, steps_of
 from c45_polars.explain.rates import rates_of
 from c45_polars.model.model import Member, Model
 from c45_polars.model.predictor import Batch
 from c45_polars.model.regions import Region, Wording, branch_regions, empty_region, rule_region
 from c45_polars.model.rules import RuleSet
 from c45_polars.model.scorecard import Scorecard
+from c45_polars.model.task import Regression
 from c45_polars.model.tree import Tree
+from c45_polars.model.weights import TargetSums
 
-# A group is sizeable with this share of the cases, or with so many that its rate is not chance.
-_SIZEABLE_SHARE, _SIZEABLE_CASES = 0.01, 100
-_ROUNDING = 1e-9
 _LISTED_LEAVES = 5000  # of an ensemble, in a summary, a report or a graph
 
 
@@ -80,6 +80,23 @@ def _answers(model: Model, member: Member, reached: Array | None) -> Iterator[tu
         waiting += reversed(list(branch_regions(member, node, region)))
 
 
+def _given(model: Model, member: Member, rows: Array) -> dict[str, pl.Series]:
+    """What these nodes or rules answer or add."""
+    given = {}
+    if not isinstance(model.task, Regression):
+        given["label"] = model.classes.values.gather(model.labels_of(member)[rows])
+    if isinstance(member, Tree) and model.adds_amounts:
+        if model.leaves_answer:
+            return {"prediction": pl.Series(model.numbers_at(member)[rows])}
+        return given | {"value": pl.Series(member.amounts.values[rows])}
+    if isinstance(member, Scorecard):
+        if isinstance(model.task, Regression):
+            return {step_name(model): pl.Series(steps_of(model, member)).gather(rows)}
+        pairs = zip(model.classes.point_names, model.classes.scored, strict=True)
+        return given | {name: pl.Series(member.points[rows, label]) for name, label in pairs}
+    return given
+
+
 def described(model: Model, trial: int, reached: Array | None = None) -> tuple[Array, pl.DataFrame]:
     """The nodes or rules that can answer, and a row about each. A tree may keep to the nodes `reached`."""
     member = model.members[trial]
@@ -89,23 +106,57 @@ def described(model: Model, trial: int, reached: Array | None = None) -> tuple[A
         "trial": pl.Series(np.full(len(own), trial + 1)),
         "rule": pl.Series(numbers, dtype=pl.Int64),
         "conditions": pl.Series(texts),
-        "label": model.classes.values.gather(model.labels_of(member)[own]),
     }
-    if isinstance(member, Scorecard):
-        for name, label in zip(model.classes.point_names, model.classes.scored, strict=True):
-            frame[name] = pl.Series(member.points[own, label])
-    elif isinstance(member, Tree) and model.adds_amounts:
-        frame["value"] = pl.Series(member.amounts.values[own])
-    return own, pl.DataFrame(frame)
+    return own, pl.DataFrame(frame | _given(model, member, own))
+
+
+def _sums_on(batch: Batch, trial: int, actual: Array | None) -> TargetSums:
+    """As a member holds them of its training cases."""
+    model, has_exposure = batch.model, batch.exposure is not None
+    deviations = np.full(batch.rows, np.nan) if actual is None else actual - model.number.mean
+    parts = [np.ones(batch.rows), deviations, batch.exposures() if has_exposure else deviations**2]
+    cases, excess, last = sums = np.zeros((3, len(model.members[trial].weight)))
+    for found in batch.visits(trial):
+        for own, values in zip(sums, parts, strict=True):
+            own += np.bincount(found["node"], values[found["row"]], len(own))
+    total = excess + model.number.mean * cases
+    if model.exposure is not None:
+        return TargetSums(cases, total, exposure=last if has_exposure else np.full(len(cases), np.nan))
+    with np.errstate(invalid="ignore"):
+        return TargetSums(cases, total, spread=np.sqrt((last / cases - (excess / cases) ** 2).clip(0)))
+
+
+def _number_rules(model: Model, batch: Batch | None, actual: Array | None) -> pl.DataFrame:
+    frames = []
+    for trial, member in enumerate(model.members):
+        assert not isinstance(member, RuleSet)
+        own, frame = described(model, trial)
+        sums = member.sums if batch is None else _sums_on(batch, trial, actual)
+        with np.errstate(invalid="ignore"):
+            figures = {"cases": sums.weight, "mean": sums.actual / sums.exposed}
+        if model.exposure is None:
+            figures["spread"] = sums.spreads
+        else:
+            figures["exposure"] = (
+                np.full(len(sums.weight), np.nan) if sums.exposure is None else sums.exposure
+            )
+        frames.append(
+            frame.with_columns(
+                pl.Series(name, values[own], nan_to_null=True) for name, values in figures.items()
+            )
+        )
+    return pl.concat(frames).drop_nulls("rule")
 
 
 def rules_table(
     model: Model, batch: Batch | None = None, actual: Array | None = None, interest: int | None = None
 ) -> pl.DataFrame:
-    """On the training data, or on `batch`, whose classes are `actual` (-1 for a label that is new).
+    """On the training data, or on `batch`, whose numbers or classes are `actual` (-1 for a new label).
 
     With a class of `interest`, it also has that class's `rate`, and the `share` of all cases.
     """
+    if isinstance(model.task, Regression):
+        return _number_rules(model, batch, actual)
     frames, model = [], model.unweighted()
     for trial, member in enumerate(model.members):
         own, frame = described(model, trial)
@@ -168,38 +219,10 @@ def numbered(member: Member) -> Array:
 
 
 def with_rates(model: Model, rules: pl.DataFrame, interest: int) -> pl.DataFrame:
-    """The training data's `rules_table`, with one class's `rate` and the `share` of all cases."""
+    """The training data's `rules_table`, with the `rate` of one class or of the number, and the `share` of all cases."""
     model = model.unweighted()
     members = [(rates_of(model, member, interest), numbered(member)) for member in model.members]
     return rules.with_columns(
         pl.Series("rate", np.concatenate([rates.rate[own] for rates, own in members]), nan_to_null=True),
         pl.Series("share", np.concatenate([rates.share[own] for rates, own in members]), nan_to_null=True),
     )
-
-
-def with_complements(model: Model, rules: pl.DataFrame) -> pl.DataFrame:
-    """For a scorecard, also the cases that fail each rule, under its number negated."""
-    if model.card is None:
-        return rules
-    cases, events = pl.col("cases"), pl.col("cases") * pl.col("rate").fill_null(0)  # the base's are last
-    failing = rules.with_columns(
-        rule=-pl.col("rule"),
-        conditions="not (" + pl.col("conditions") + ")",
-        cases=cases.last() - cases,
-        share=1 - pl.col("share"),
-        rate=((events.last() - events) / (cases.last() - cases)).clip(0, 1),
-    )
-    return pl.concat([rules, failing.filter(pl.col("share") > _ROUNDING)])
-
-
-def top_groups(rules: pl.DataFrame, most: int, above: float = 0.0) -> pl.DataFrame:
-    """The sizeable rows of a `rules_table` with the highest `rate`, if that is `above` a floor.
-
-    If none of those is sizeable, the largest stand in. All the cases together are not a group.
-    """
-    groups = rules.filter(pl.col("rate") > above, pl.col("share") < 1 - _ROUNDING)
-    groups = groups.unique("conditions", keep="first", maintain_order=True)
-    sizeable = groups.filter((pl.col("share") >= _SIZEABLE_SHARE) | (pl.col("cases") >= _SIZEABLE_CASES))
-    if sizeable.is_empty():
-        sizeable = groups.sort("cases", descending=True, maintain_order=True).head(most)
-    return sizeable.sort("rate", "cases", descending=True, maintain_order=True).head(most)

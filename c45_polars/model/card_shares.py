@@ -14,7 +14,9 @@ from c45_polars.model.condition import Condition
 from c45_polars.model.model import Model
 from c45_polars.model.scorecard import Scorecard, by_column
 
-LEAST_REASON = 1e-9  # a smaller contribution, or a smaller gap between two, is only rounding
+LEAST_REASON = (
+    1e-9  # a smaller contribution, or a smaller gap between two, is only rounding; in `Model.unit`s
+)
 
 
 @cache

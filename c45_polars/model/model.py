@@ -91,9 +91,14 @@ class Model:
     @property
     def leaves_answer(self) -> bool:
         """Whether a leaf or rule gives an answer by itself, and not just a part of a sum."""
-        return self.averages or (
-            isinstance(self.task, Regression) and self.card is None and len(self.members) == 1
-        )
+        is_one_tree = len(self.members) == 1 and self.card is None and self.training.ensemble is None
+        return self.averages or (isinstance(self.task, Regression) and is_one_tree)
+
+    @property
+    def unit(self) -> float:
+        """The size of a large contribution, by which to tell what is only rounding."""
+        has_unit = isinstance(self.task, Regression) and self.combination.link is Link.IDENTITY
+        return (self.number.spread if has_unit else 0) or 1.0
 
     @property
     def answer_width(self) -> int:

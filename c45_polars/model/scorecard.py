@@ -76,6 +76,11 @@ class Scorecard:
     def size(self) -> int:
         return len(self.conditions)
 
+    @property
+    def factors(self) -> list[float]:
+        """Of a card under a log link. They were round, and their logarithms may have lost a last digit."""
+        return [float(f"{factor:.12g}") for factor in np.exp(self.points[:, 0]).tolist()]
+
     def with_counts_scaled(self, factors: Array) -> "Scorecard":
         """With each class's cases times its factor, and the same answers."""
         by_sum = self.by_sum and CasesBySum(self.by_sum.sums, self.by_sum.counts.scaled(factors))

@@ -73,9 +73,10 @@ class Canvas:
         self._parts.append(f'<polyline points="{path}" {style}/>')
 
     @contextmanager
-    def group(self, tip: str) -> Iterator[None]:
-        """What is drawn inside shows `tip` under the pointer."""
-        self._parts.append(f"<g><title>{escape(tip)}</title>")
+    def group(self, tip: str, number: int | None = None) -> Iterator[None]:
+        """What is drawn inside shows `tip` under the pointer. A page finds a leaf by its `number`."""
+        mark = "" if number is None else f' data-rule="{number}"'
+        self._parts.append(f"<g{mark}><title>{escape(tip)}</title>")
         yield
         self._parts.append("</g>")
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from c45_polars.explain.rates import Measure
 from c45_polars.model.model import Model
 from c45_polars.model.words import value_text
 
@@ -41,14 +42,15 @@ def tint(colour: str, strength: float) -> str:
 class Shading:
     """White at the rate of all cases, blue below it and orange above."""
 
-    label: str  # of the class of interest
-    overall: float
+    measure: Measure
+    middle: float
+    lowest: float
     highest: float
 
     def __call__(self, rate: float) -> str:
-        if rate < self.overall:
-            return tint(BELOW, _MOST_BELOW * (1 - rate / self.overall))
-        if math.isnan(rate) or self.highest <= self.overall:
+        if rate < self.middle:
+            return tint(BELOW, _MOST_BELOW * (self.middle - rate) / (self.middle - min(rate, self.lowest)))
+        if math.isnan(rate) or self.highest <= self.middle:
             return tint(ABOVE, 0)
-        reach = round((rate - self.overall) / (self.highest - self.overall), 6)
+        reach = round((rate - self.middle) / (self.highest - self.middle), 6)
         return tint(ABOVE, _MOST_ABOVE * math.sqrt(reach))  # or one tiny pure leaf would bleach the rest

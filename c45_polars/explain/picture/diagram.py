@@ -1,8 +1,9 @@
 """A tree from the top down, with subtrees packed as closely as their outlines allow."""
 
+import math
 from dataclasses import dataclass, field
 
-from c45_polars.explain.numbers import counted, percent, times
+from c45_polars.explain.numbers import counted, percent, times, whole
 from c45_polars.explain.picture.canvas import FAINT, INK, MUTED, STROKE, Canvas
 from c45_polars.explain.picture.colours import Shading, tint
 from c45_polars.explain.picture.groups import Group
@@ -38,20 +39,39 @@ class _Node:
         return max([self.width, *labels]) / 2
 
 
-def _lines(group: Group, interest: str | None) -> list[tuple[str, int, bool]]:
-    cases = f"{counted(group.cases, 'case', 'cases')} ({percent(group.share)})"
-    if interest is not None:
-        rate = f"{percent(group.rate)} {clipped(interest, _LABEL, bold=True)}"
-        lines = [(rate, _LARGE, True), (f"lift {times(group.lift)}", _SMALL, False)]
-    else:
-        purity = f"{percent(group.rate)}, lift {times(group.lift)}"
-        lines = [(clipped(group.label, _TEXT, bold=True), _SMALL + 1, True), (purity, _SMALL, False)]
-    lines.append((cases, _SMALL, False))
+def _number_figures(group: Group, shading: Shading) -> list[str]:
+    text = shading.measure.text
+    figures = [
+        ("mean", group.rate, text),
+        ("spread", group.spread, text),
+        ("exposure", group.exposure, whole),
+    ]
+    return [group.label, *(f"{name} {write(own)}" for name, own, write in figures if not math.isnan(own))]
+
+
+def _class_figures(group: Group, shading: Shading | None) -> list[str]:
+    """The first is the model's own probability, where there is one."""
+    label = group.rated if shading is None else shading.measure.label
+    training = [] if math.isnan(group.answer) else [f"{percent(group.rate)} in training"]
+    return [
+        f"{percent(group.shown)} {clipped(label, _LABEL, bold=True)}",
+        *training,
+        f"lift {times(group.lift)}",
+    ]
+
+
+def _lines(group: Group, shading: Shading | None) -> list[tuple[str, int, bool]]:
+    is_number = shading is not None and not group.colour
+    first, *others = (
+        _number_figures(group, shading) if shading and is_number else _class_figures(group, shading)
+    )
+    others.append(f"{counted(group.cases, 'case', 'cases')} ({percent(group.share)})")
+    lines = [(first, _LARGE, True), *((text, _SMALL, False) for text in others)]
     if group.hidden:
         lines.append((f"+ {counted(group.hidden, 'leaf', 'leaves')}", _SMALL, True))
     elif group.number is not None:
         verdict = f"Leaf {group.number}"
-        if interest is not None:
+        if not is_number:
             verdict += f" \N{RIGHTWARDS ARROW} {group.label}"
         lines.append((clipped(verdict, _TEXT, bold=True), _SMALL, True))
     return lines
@@ -97,7 +117,7 @@ class Diagram:
         return diagram if diagram.width <= _WIDEST and lines <= _MOST_LINES else None
 
     def _node(self, group: Group) -> _Node:
-        lines = _lines(group, self._shading.label if self._shading else None)
+        lines = _lines(group, self._shading)
         node = _Node(
             group,
             group.depth,
@@ -116,9 +136,9 @@ class Diagram:
     def _draw_box(self, canvas: Canvas, node: _Node, x: float, top: float) -> None:
         group, left, height = node.group, x - node.width / 2, self._height(node)
         purity = group.rate if group.cases else 0.0
-        fill = self._shading(group.rate) if self._shading else tint(group.colour, _PUREST * purity)
+        fill = self._shading(group.shown) if self._shading else tint(group.colour, _PUREST * purity)
         stroke = STROKE if node.children else INK
-        with canvas.group(group.full_text):
+        with canvas.group(group.full_text, group.number):
             canvas.box(
                 left, top, node.width, height, fill, stroke=stroke, radius=5, dashed=bool(group.hidden)
             )

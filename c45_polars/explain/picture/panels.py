@@ -4,17 +4,25 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from c45_polars.explain.card import UNKNOWN_NOTE, decision_notes, doubling_text, scale, side_of, total_text
-from c45_polars.explain.numbers import counted, percent, whole
+from c45_polars.explain.card_layout import UNKNOWN_NOTE
+from c45_polars.explain.card_view import card_view
+from c45_polars.explain.numbers import whole
 from c45_polars.explain.picture.colours import Shading
 from c45_polars.explain.picture.diagram import Diagram
 from c45_polars.explain.picture.groups import Group, rule_groups, tree_groups
-from c45_polars.explain.picture.table import Table, points_columns, rate_columns, size_columns, text_column
+from c45_polars.explain.picture.table import (
+    Table,
+    number_columns,
+    points_columns,
+    rate_columns,
+    size_columns,
+    text_column,
+)
 from c45_polars.model.model import Member, Model
 from c45_polars.model.rules import RuleSet
 from c45_polars.model.scorecard import Scorecard
+from c45_polars.model.task import Regression
 from c45_polars.model.tree import Tree
-from c45_polars.model.words import value_text
 
 _MOST_RULES = 30  # of a rule set, unless all is asked for
 _MOST_CLASSES = 5  # with points on a card
@@ -38,7 +46,7 @@ def groups_of(model: Model, member: Member, max_depth: int | None, interest: int
     return rule_groups(model, member, rows, interest)
 
 
-def _tree_panel(tree: Tree, groups: list[Group], shading: Shading | None) -> Panel:
+def _tree_panel(model: Model, tree: Tree, groups: list[Group], shading: Shading | None) -> Panel:
     below = []
     if hidden := sum(group.hidden for group in groups):
         below.append(
@@ -47,6 +55,9 @@ def _tree_panel(tree: Tree, groups: list[Group], shading: Shading | None) -> Pan
         )
     if (diagram := Diagram.if_legible(groups, shading)) is not None:
         return Panel(diagram, below=below)
+    if shading is not None and isinstance(model.task, Regression):
+        own = number_columns(groups, shading, "Predicts" if model.leaves_answer else "Step")
+        return Panel(Table(groups, ("Leaf", "Group"), [*own, *size_columns(groups)]), below=below)
     labels = text_column(
         "Predicts", groups, lambda g: g.label if g.number or not shading else "", figures=False
     )
@@ -74,27 +85,15 @@ def _rules_panel(rules: RuleSet, groups: list[Group], shading: Shading | None) -
 def _card_panel(
     model: Model, card: Scorecard, groups: list[Group], shading: Shading | None, interest: int | None
 ) -> Panel:
-    by_need = sorted(model.classes.scored, key=lambda c: (c != interest, -model.classes.prior[c]))
-    shown = [c for c in model.classes.scored if c in by_need[:_MOST_CLASSES]]
-    names, below, steps = [value_text(model.classes.labels[c]) for c in shown], decision_notes(model), []
-    if len(model.classes) == 2:
-        totals, chances = scale(model, card)
-        steps = list(
-            zip((total_text(model, own) for own in totals), map(percent, chances[:, shown[0]]), strict=True)
-        )
-        below.insert(0, doubling_text(model))
-        names = [f"Points {side_of(model)} {names[0]}"]
-    elif len(shown) < len(model.classes):
-        below.append(
-            f"The points of {counted(len(model.classes) - len(shown), 'class', 'classes')} are not shown."
-        )
-    width = min(_MOST_POINTS, _ALL_POINTS / len(shown))
-    columns = points_columns(names, np.asarray(card.points[:, shown]), width)
-    if shading is not None:
+    view = card_view(model, card, interest, _MOST_CLASSES)
+    columns = points_columns(view, min(_MOST_POINTS, _ALL_POINTS / len(view.headings)))
+    if shading is not None and isinstance(model.task, Regression):
+        columns += number_columns(groups, shading, None)
+    elif shading is not None:
         columns += rate_columns(groups, shading, with_bar=False)
-    above = f"Start from the base, and add the points of every rule that the case meets. {UNKNOWN_NOTE}"
+    table = Table(groups, ("Rule", "If"), [*columns, *size_columns(groups)])
     return Panel(
-        Table(groups, ("Rule", "If"), [*columns, *size_columns(groups)]), above, [" ".join(below)], steps
+        table, f"{view.how} {UNKNOWN_NOTE}", [" ".join(view.notes)] if view.notes else [], view.scale
     )
 
 
@@ -102,7 +101,7 @@ def panel_of(
     model: Model, member: Member, groups: list[Group], shading: Shading | None, interest: int | None
 ) -> Panel:
     if isinstance(member, Tree):
-        return _tree_panel(member, groups, shading)
+        return _tree_panel(model, member, groups, shading)
     if isinstance(member, RuleSet):
         return _rules_panel(member, groups, shading)
     return _card_panel(model, member, groups, shading, interest)

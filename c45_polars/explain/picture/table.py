@@ -1,11 +1,12 @@
 """Groups as the rows of a table: rules, a scorecard, or a tree too broad for a diagram."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
 from c45_kernels.layout import Array
-from c45_polars.explain.card import points_text
+from c45_polars.explain.card_view import CardView
 from c45_polars.explain.numbers import counted, percent, times, whole
 from c45_polars.explain.picture.canvas import FAINT, INK, MUTED, PAGE, STROKE, Canvas
 from c45_polars.explain.picture.colours import ABOVE, BELOW, Shading
@@ -48,49 +49,85 @@ def size_columns(groups: list[Group]) -> list[Column]:
     ]
 
 
-def rate_columns(groups: list[Group], shading: Shading | None, with_bar: bool = True) -> list[Column]:
-    """Without `shading`, the rate is that of each group's own label, and the bar has all the classes."""
+def _shaded_column(
+    heading: str,
+    groups: list[Group],
+    text_of: Callable[[Group], str],
+    shading: Shading | None,
+    with_bar: bool,
+) -> Column:
+    """Of the figure that each group is `shown` by. Without `shading`, the bar has all the classes."""
+    room = max(_RATE, *(width_of(text_of(group), bold=True) + 2 * _PAD for group in groups))
 
     def draw(canvas: Canvas, group: Group, x: float, y: float) -> None:
         if shading is not None:
-            canvas.box(x, y - 2, _RATE, LINE + 3, shading(group.rate), stroke=FAINT, radius=4)
-        canvas.text(x + _RATE - _PAD, y, percent(group.rate), "end", bold=not group.children)
+            canvas.box(x, y - 2, room, LINE + 3, shading(group.shown), stroke=FAINT, radius=4)
+        canvas.text(x + room - _PAD, y, text_of(group), "end", bold=not group.children)
         if not with_bar or not group.cases > 0:
             return
         if shading is None:
-            canvas.mix(x + _RATE + _PAD, y + 2, _BAR, LINE - 5, group.mix)
-        elif group.rate > 0:
-            length = _BAR * group.rate / shading.highest
-            canvas.box(x + _RATE + _PAD, y + 3, length, LINE - 7, FAINT if group.children else STROKE)
+            canvas.mix(x + room + _PAD, y + 2, _BAR, LINE - 5, group.mix)
+        elif group.shown > (start := min(0, shading.lowest)):
+            length = _BAR * (group.shown - start) / (shading.highest - start)
+            canvas.box(x + room + _PAD, y + 3, length, LINE - 7, FAINT if group.children else STROKE)
 
-    width = _RATE + (_PAD + _BAR if with_bar else 0)
-    return [Column("Rate", width, draw), text_column("Lift", groups, lambda group: times(group.lift))]
+    return Column(heading, max(width_of(heading, bold=True), room + (_PAD + _BAR if with_bar else 0)), draw)
 
 
-def _draw_points(
-    points: Array, width: float, scale: float, zero: float, canvas: Canvas, group: Group, x: float, y: float
-) -> None:
-    own = int(points[group.row])
-    canvas.box(x - _PAD, y - _PAD, width + 2 * _PAD, canvas.y - y + _PAD - 1, _BAND)
-    canvas.text(x + _POINTS, y, points_text(own), "end", bold=True, colour=INK if own else STROKE)
-    if group.number is not None:  # the base has no bar: it would dwarf the rules, and tells no cases apart
-        axis = x + _POINTS + 2 * _PAD + zero
-        if own:
-            canvas.box(
-                axis + min(own, 0) * scale, y + 1, abs(own) * scale, LINE - 3, ABOVE if own > 0 else BELOW
+def rate_columns(groups: list[Group], shading: Shading | None, with_bar: bool = True) -> list[Column]:
+    """Without `shading`, the rate is that of each group's own label."""
+    has_answers = not math.isnan(groups[0].answer)
+    heading = "Chance" if has_answers else "Rate"
+    columns = [_shaded_column(heading, groups, lambda group: percent(group.shown), shading, with_bar)]
+    if has_answers:
+        columns.append(text_column("In training", groups, lambda group: percent(group.rate)))
+    return [*columns, text_column("Lift", groups, lambda group: times(group.lift))]
+
+
+def number_columns(groups: list[Group], shading: Shading, answer_heading: str | None) -> list[Column]:
+    """What the groups answer, if they do, and what is known of them in training."""
+    text = shading.measure.text
+    if answer_heading is None:
+        columns = [_shaded_column("Mean", groups, lambda group: text(group.rate), shading, with_bar=False)]
+    else:
+        columns = [
+            _shaded_column(
+                answer_heading, groups, lambda group: group.label, shading, not math.isnan(groups[0].rate)
             )
-        canvas.line((axis, y - _PAD), (axis, canvas.y))
+        ]
+        if not math.isnan(groups[0].rate):
+            columns.append(text_column("Mean", groups, lambda group: text(group.rate)))
+    if not math.isnan(groups[0].spread):
+        columns.append(text_column("Spread", groups, lambda group: text(group.spread)))
+    if not math.isnan(groups[0].exposure):
+        columns.append(text_column("Exposure", groups, lambda group: whole(group.exposure)))
+    return columns
 
 
-def points_columns(headings: list[str], points: Array, width: float) -> list[Column]:
-    """Signed bars on one scale, for `points` [rules + 1, headings]."""
-    low, high = int(points[:-1].min(initial=0)), int(points[:-1].max(initial=0))
-    scale = (width - _POINTS - 2 * _PAD) / (high - low or 1)
+def points_columns(view: CardView, width: float) -> list[Column]:
+    """Signed bars on one scale."""
+    low, high = float(view.sizes[:-1].min(initial=0)), float(view.sizes[:-1].max(initial=0))
+    room = max(_POINTS, *(width_of(text, bold=True) for own in view.texts for text in own))
+    width = max(width, room + 4 * _PAD)
+    scale = (width - room - 2 * _PAD) / (high - low or 1)
+
+    def draw(texts: list[str], sizes: Array, canvas: Canvas, group: Group, x: float, y: float) -> None:
+        own = float(sizes[group.row])
+        canvas.box(x - _PAD, y - _PAD, width + 2 * _PAD, canvas.y - y + _PAD - 1, _BAND)
+        canvas.text(x + room, y, texts[group.row], "end", bold=True, colour=INK if own else STROKE)
+        if (
+            group.number is not None
+        ):  # the base has no bar: it would dwarf the rules, and tells no cases apart
+            axis = x + room + 2 * _PAD - low * scale
+            if own:
+                canvas.box(
+                    axis + min(own, 0) * scale, y + 1, abs(own) * scale, LINE - 3, ABOVE if own > 0 else BELOW
+                )
+            canvas.line((axis, y - _PAD), (axis, canvas.y))
+
     return [
-        Column(
-            clipped(heading, width, bold=True), width, partial(_draw_points, own, width, scale, -low * scale)
-        )
-        for heading, own in zip(headings, points.T, strict=True)
+        Column(clipped(heading, width, bold=True), width, partial(draw, texts, sizes))
+        for heading, texts, sizes in zip(view.headings, view.texts, view.sizes.T, strict=True)
     ]
 
 
@@ -140,7 +177,7 @@ class Table:
                 canvas.line((stem, stems[group.depth - 1]), (stem, middle), (x - _PAD, middle))
                 stems[group.depth - 1] = middle
             stems[group.depth] = y + LINE * len(lines)
-            with canvas.group(group.full_text):
+            with canvas.group(group.full_text, group.number):
                 if group.number is not None:
                     canvas.text(self._numbers, y, str(group.number), "end", bold=True)
                 for row, line in enumerate(lines):

@@ -9,7 +9,7 @@ import polars as pl
 
 from c45_polars.data.sources import Source
 from c45_polars.export.expression.native import native_expression
-from c45_polars.export.expression.values import column_named
+from c45_polars.export.expression.values import column_named, times_exposure
 from c45_polars.model.model import Model
 from c45_polars.model.predictor import Predictor
 from c45_polars.model.task import Regression
@@ -41,7 +41,7 @@ class _BatchPredictor:
                 batch.probabilities(), model.classes.probability_names, orient="row"
             ).to_struct()
         if isinstance(model.task, Regression):
-            return pl.Series(batch.numbers())
+            return pl.Series(batch.rates())
         return model.classes.values.gather(batch.classes())
 
 
@@ -57,4 +57,6 @@ def compiled_expression(predictor: Predictor, proba: bool, n_jobs: int | None) -
     else:
         dtype = pl.Float64() if isinstance(model.task, Regression) else model.classes.values.dtype
     columns = list(map(column_named, model.tested_columns))
-    return pl.map_batches(columns, function, dtype, is_elementwise=True).alias("prediction")
+    return times_exposure(
+        pl.map_batches(columns, function, dtype, is_elementwise=True).alias("prediction"), model
+    )

@@ -6,7 +6,7 @@ import polars as pl
 
 from c45_kernels.layout import TIE, Array
 from c45_polars.export.expression.trees import tree_values
-from c45_polars.export.expression.values import Steps, Values, number, total
+from c45_polars.export.expression.values import Steps, Values, number, times_exposure, total
 from c45_polars.model.combination import Combination, Link
 from c45_polars.model.model import Model
 from c45_polars.model.regions import rule_region
@@ -120,4 +120,4 @@ def native_expression(model: Model, proba: bool) -> pl.Expr:
     answers = _answers(values, steps)
     if proba or isinstance(model.task, Classification):
         return steps.last(_of_classes(model, answers, proba, steps), "prediction")
-    return steps.last(answers[0], "prediction")
+    return times_exposure(steps.last(answers[0], "prediction"), model)

@@ -7,6 +7,7 @@ import polars as pl
 
 from c45_polars.data.matching import goes_by_rank
 from c45_polars.data.precision import applied, forms, is_narrow, known_forms, null_forms
+from c45_polars.data.quantities import LARGEST
 from c45_polars.data.schema import Attribute, Flag, Number, is_text, unit_of
 from c45_polars.model.model import Model
 from c45_polars.model.regions import Region, Span
@@ -47,6 +48,17 @@ def column_named(name: str) -> pl.Expr:
     """Polars takes some names for patterns."""
     is_pattern = name == "*" or name.startswith("^")
     return pl.col(f"^{pl.escape_regex(name)}$" if is_pattern else name)
+
+
+def times_exposure(rates: pl.Expr, model: Model) -> pl.Expr:
+    """Null for a row whose exposure `predict` would refuse."""
+    if model.exposure is None:
+        return rates
+    exposure = column_named(model.exposure.name).cast(pl.Float64)
+    is_fine = exposure.is_between(1 / LARGEST, LARGEST, closed="none")
+    if unknown := model.exposure.null_values:
+        is_fine &= ~exposure.is_in(list(map(float, unknown)))
+    return rates * pl.when(is_fine).then(exposure)
 
 
 def field_of(index: int) -> pl.Expr:

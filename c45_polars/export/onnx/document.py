@@ -176,7 +176,8 @@ def _labels(classes: pl.Series) -> Array:
 def _outputs(graph: Graph, model: Model, answers: Tensor) -> list[ValueInfoProto]:
     match task := model.task:
         case Regression():
-            graph.op("Reshape", answers, [-1], output=PREDICTION)
+            exposures = 1.0 if task.exposure is None else inputs.exposures(graph, task.exposure)
+            graph.op("Mul", graph.op("Reshape", answers, [-1]), exposures, output=PREDICTION)
             return [helper.make_tensor_value_info(PREDICTION, DOUBLE, [inputs.ROWS])]
         case Classification():
             labels, columns = _labels(task.values), ", ".join(task.probability_names)

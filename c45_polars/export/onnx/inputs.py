@@ -9,6 +9,7 @@ from onnx import TensorProto, ValueInfoProto, helper
 
 from c45_kernels.layout import Array
 from c45_polars.data.precision import applied, forms, known_forms, null_forms
+from c45_polars.data.quantities import LARGEST
 from c45_polars.data.schema import Attribute, Number, is_text, kind_of, unit_of
 from c45_polars.data.special import IS_SET
 from c45_polars.export.onnx.graph import DOUBLE, Graph, Tensor
@@ -31,8 +32,9 @@ _MEANINGS = {
 
 
 def input_attributes(model: Model) -> list[Attribute]:
-    """The tested ones. A model that tests none still needs an input, to know how many rows there are."""
-    return list(model.tested_columns.values()) or model.attributes[:1] or [Attribute(ROWS, pl.Float64())]
+    """The tested ones and any exposure. A model with none still needs an input, to count the rows by."""
+    read = [*model.tested_columns.values(), *([] if model.exposure is None else [model.exposure])]
+    return read or model.attributes[:1] or [Attribute(ROWS, pl.Float64())]
 
 
 def declared(attribute: Attribute) -> ValueInfoProto:
@@ -89,6 +91,13 @@ def _numbers(graph: Graph, attribute: Attribute, special: bool = True) -> Tensor
         given = np.array(float(form * _step(attribute.dtype)))
         column = graph.op("Where", graph.op("Equal", column, given), np.array(np.nan), column)
     return column
+
+
+def exposures(graph: Graph, attribute: Attribute) -> Tensor:
+    """double [rows], with NaN where `predict` would refuse the row."""
+    given = _numbers(graph, attribute)
+    is_fine = graph.op("And", graph.op("Greater", given, 1 / LARGEST), graph.op("Less", given, LARGEST))
+    return graph.op("Where", is_fine, given, np.array(np.nan))
 
 
 def _column(graph: Graph, attribute: Attribute) -> Tensor:

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import assert_never
 
+from c45_polars.data.quantities import LARGEST
+from c45_polars.data.schema import Attribute
 from c45_polars.export.pmml.fields import (
     applying,
     data_field,
@@ -26,6 +28,11 @@ from c45_polars.model.tree import Tree
 MOST_ENSEMBLE_LEAVES = 200_000  # a consumer holds the whole document in memory
 
 _HIGHEST = "c45_highest"  # a working field: the highest total
+_OFFSET = "c45_offset"  # and the log of the exposure
+
+
+def _exposure(model: Model) -> list[Attribute]:
+    return [] if model.exposure is None else [model.exposure]
 
 
 def _sum_names(model: Model) -> dict[int, str]:
@@ -33,6 +40,8 @@ def _sum_names(model: Model) -> dict[int, str]:
     if model.card is None:
         outputs = [] if model.averages else sorted({tree.amounts.output for tree in model.trees})
         return {output: f"c45_sum{output + 1}" for output in outputs}
+    if isinstance(model.task, Regression):
+        return {0: "c45_sum1"} if model.card.size else {}
     pairs = zip(model.classes.scored, model.classes.point_names, strict=True)
     return {label: f"c45_{name}" for label, name in pairs if model.card.size}
 
@@ -70,6 +79,24 @@ def _class_tables(model: Model, sums: dict[int, str]) -> Iterator[str]:
         yield tag("NumericPredictor", name=_HIGHEST, coefficient=-1.0) + "</RegressionTable>"
 
 
+def _number_table(model: Model, field: str | None) -> Iterator[str]:
+    if model.exposure is not None:
+        given = tag("FieldRef", field=model.exposure.name)
+        is_fine = applying(
+            "and",
+            applying("greaterThan", given, literal(1 / LARGEST)),
+            applying("lessThan", given, literal(LARGEST)),
+        )
+        yield "<LocalTransformations>" + tag(
+            "DerivedField", False, name=_OFFSET, optype="continuous", dataType="double"
+        )
+        yield applying("if", is_fine, applying("ln", given)) + "</DerivedField></LocalTransformations>"
+    yield from _table(model, field, _constants(model)[0])
+    if model.exposure is not None:
+        yield tag("NumericPredictor", name=_OFFSET, coefficient=1.0)
+    yield "</RegressionTable>"
+
+
 def _chain(model: Model) -> Iterator[str]:
     """Each output's sum, and then the link."""
     sums, reasons = _sum_names(model), list(reason_segment(model))
@@ -77,15 +104,13 @@ def _chain(model: Model) -> Iterator[str]:
         case Link.LOGIT | Link.SOFTMAX:
             function, method, output = "classification", "softmax", list(spelled_output(model))
             tables = list(_class_tables(model, sums))
-            output[-1:-1] = reason_fields() if reasons else []
         case Link.IDENTITY | Link.LOG:
             function, method = "regression", "exp" if link is Link.LOG else "none"
-            output = [
-                '<Output><OutputField name="prediction" dataType="double" feature="predictedValue"/></Output>'
-            ]
-            tables = [*_table(model, sums.get(0), _constants(model)[0]), "</RegressionTable>"]
+            field = tag("OutputField", name="prediction", dataType="double", feature="predictedValue")
+            output, tables = ["<Output>", field, "</Output>"], list(_number_table(model, sums.get(0)))
         case _:
             assert_never(link)
+    output[-1:-1] = reason_fields() if reasons else []
 
     # The Output is the last segment's. Outside it, JPMML finds a probability only if its label is text.
     yield from (f'<MiningModel functionName="{function}">', *mining_schema(model))
@@ -99,7 +124,11 @@ def _chain(model: Model) -> Iterator[str]:
         yield "</Segment>"
     yield f'<Segment><True/><RegressionModel functionName="{function}" normalizationMethod="{method}">'
     yield "<MiningSchema>" + tag("MiningField", name=model.task.target, usageType="target")
-    used = [*sums.values(), *(f"c45_{name}" for name in NAMES if reasons)]
+    used = [
+        *sums.values(),
+        *(f"c45_{name}" for name in NAMES if reasons),
+        *(own.name for own in _exposure(model)),
+    ]
     yield from (*(tag("MiningField", name=name) for name in used), "</MiningSchema>", *output, *tables)
     yield "</RegressionModel></Segment></Segmentation></MiningModel>"
 
@@ -132,7 +161,7 @@ def _target(model: Model) -> tuple[Iterator[str], list[str]]:
     """Its field, and the names of the outputs besides `prediction`."""
     match task := model.task:
         case Regression():
-            return data_field(task.target, "continuous", "double", [], []), []
+            return data_field(task.target, "continuous", "double", [], []), [_OFFSET]
         case Classification():
             field = data_field(task.target, "categorical", label_type(model), task.labels, [])
             return field, [*task.probability_names, CHOSEN, _HIGHEST]
@@ -147,7 +176,8 @@ def pmml(model: Model) -> str:
             f"and the limit for PMML is {MOST_ENSEMBLE_LEAVES:,}"
         )
     body, (target, outputs) = list(_body(model)), _target(model)
-    names = {model.task.target, *model.tested_columns}
+    read = [*model.tested_columns.values(), *_exposure(model)]
+    names = {model.task.target, *(attribute.name for attribute in read)}
     if clashes := names & {"prediction", *outputs, *_sum_names(model).values()}:
         raise ValueError(f"PMML cannot express the column {min(clashes)!r}: an output has that name")
     lines = [
@@ -155,7 +185,7 @@ def pmml(model: Model) -> str:
         '<PMML xmlns="http://www.dmg.org/PMML-4_4" version="4.4">',
         '<Header><Application name="c45-polars"/></Header>',
         "<DataDictionary>",
-        *(line for attribute in model.tested_columns.values() for line in input_field(attribute)),
+        *(line for attribute in read for line in input_field(attribute)),
         *target,
         "</DataDictionary>",
     ]

@@ -107,7 +107,8 @@ def mining_schema(
         tag("MiningField", name=model.task.target, usageType="target") if with_target else ""
     )
     sources = (model.attributes[index].source for index in (model.tested if tested is None else tested))
-    for name in dict.fromkeys(attribute.name for attribute in sources):
+    exposure = [model.exposure] if model.exposure is not None and with_target else []
+    for name in dict.fromkeys(attribute.name for attribute in (*sources, *exposure)):
         yield tag("MiningField", name=name, invalidValueTreatment="asMissing")
     yield "</MiningSchema>"
 

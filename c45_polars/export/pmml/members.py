@@ -97,8 +97,8 @@ def tree_model(model: Model, member: Tree | RuleSet, alone: bool) -> Iterator[st
 
 
 def points_model(model: Model, card: Scorecard, label: int, total: str) -> Iterator[str]:
-    """It adds up one class's points, as the field `total`."""
-    base = int(card.points[-1, label])
+    """It adds up one output's points, as the field `total`."""
+    base = card.points[-1, label].item()
     yield tag("Scorecard", False, functionName="regression", initialScore=base, useReasonCodes=False)
     yield from mining_schema(model, with_target=False)
     yield f"{_sum_field(total)}<Characteristics>"

@@ -7,6 +7,7 @@ from typing import Any
 from c45_polars.export.pmml.fields import applying, joined, mining_schema, predicate_of, tag
 from c45_polars.model.card_shares import LEAST_REASON, SharedRule, reason_rules
 from c45_polars.model.model import Model
+from c45_polars.model.task import Regression
 
 NAMES = ["reason_1", "reason_2", "reason_3", "reason_4"]
 _TEXT: dict[str, Any] = {"optype": "categorical", "dataType": "string"}
@@ -25,11 +26,8 @@ def _characteristic(model: Model, rule: SharedRule, place: int) -> Iterator[str]
 
 def reason_segment(model: Model) -> Iterator[str]:
     """Nothing for a model whose reasons PMML cannot state."""
-    if (
-        model.card is None
-        or len(model.classes) != 2
-        or set(NAMES) & {model.task.target, *model.tested_columns}
-    ):
+    has_one_total = isinstance(model.task, Regression) or len(model.classes) == 2
+    if model.card is None or not has_one_total or set(NAMES) & {model.task.target, *model.tested_columns}:
         return
     rules = reason_rules(model, model.card)
     if not rules or max(len(rule.columns) for rule in rules) > _MOST_COLUMNS:
@@ -44,7 +42,7 @@ def reason_segment(model: Model) -> Iterator[str]:
     yield "</Output><Characteristics>"
     for order, name in enumerate(model.tested_columns, 1):
         # A trifle off for each earlier column settles ties, and keeps what is only rounding below 0.
-        yield tag("Characteristic", False, reasonCode=name, baselineScore=order * LEAST_REASON)
+        yield tag("Characteristic", False, reasonCode=name, baselineScore=order * LEAST_REASON * model.unit)
         yield '<Attribute partialScore="0"><True/></Attribute></Characteristic>'
     for rule in rules:
         for place in range(len(rule.columns)):

@@ -7,7 +7,9 @@ from c45_polars.export.sql.layout import Line, lines, stacked
 from c45_polars.export.sql.links import linked
 from c45_polars.export.sql.rules import if_met, rule_flags
 from c45_polars.export.sql.steps import Steps
+from c45_polars.model.combination import Link
 from c45_polars.model.scorecard import Scorecard
+from c45_polars.model.task import Regression
 from c45_polars.model.words import value_text
 
 
@@ -36,7 +38,26 @@ def _points_of_each(steps: Steps, card: Scorecard) -> list[str]:
     return steps.add("c45_card", "The scorecard: each class's points.", items)
 
 
+def _number(steps: Steps, card: Scorecard) -> Answer:
+    """With the amounts or the factors that the card prints."""
+    double = steps.dialect.double
+    if steps.model.combination.link is Link.LOG:
+        comment, values, operator, nothing = "times a factor", card.factors, "*", double(1.0)
+    else:
+        comment, values, operator, nothing = "plus an amount", card.points[:, 0].tolist(), "+", double(0.0)
+    terms = [
+        [if_met(steps, own, double(values[place]), f"rule {place + 1}", nothing)]
+        for place, own in enumerate(card.conditions)
+    ]
+    items = {"c45_number": stacked([[Line(double(values[-1]), "base")], *terms], operator)}
+    return Answer(
+        steps.add("c45_card", f"The scorecard: a base, {comment} for each rule that is met.", items)
+    )
+
+
 def card_answer(steps: Steps, card: Scorecard) -> Answer:
+    if isinstance(steps.model.task, Regression):
+        return _number(steps, card)
     classes = len(steps.model.classes)
     if classes == 1:
         certain = {"c45_p": lines(steps.dialect.double(1.0))}

@@ -35,7 +35,9 @@ def _is_widened(value: Number) -> bool:
 
 
 class Column:
-    def __init__(self, attribute: Attribute, thresholds: list[Number], dialect: Dialect) -> None:
+    def __init__(
+        self, attribute: Attribute, thresholds: list[Number], dialect: Dialect, is_factor: bool = False
+    ) -> None:
         self.attribute, self.dialect = attribute, dialect
         self.name = dialect.identifier(attribute.name)
         self.has_categories = attribute.categories is not None
@@ -45,7 +47,9 @@ class Column:
         has_literals = dialect.has_dates and (dialect.has_zones or not is_zoned)
         self._as_dates = has_literals and _fit_literals([*values, *self._nulls], attribute.dtype)
         # Doubles that were learned from 32-bit floats are those floats' digits, unless some show otherwise.
-        self._as_printed = attribute.dtype == pl.Float64 and not any(map(_is_widened, values))
+        self._as_printed = (
+            attribute.dtype == pl.Float64 and not is_factor and not any(map(_is_widened, values))
+        )
         self.is_counted = attribute.dtype.is_temporal() and not self._as_dates  # as a number of time units
         self.needs_words = self.is_counted or self._has_products(values)  # people cannot read its constants
 

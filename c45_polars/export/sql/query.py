@@ -3,6 +3,7 @@
 from numbers import Integral
 from typing import assert_never
 
+from c45_polars.data.quantities import LARGEST
 from c45_polars.export.sql.answers import Answer
 from c45_polars.export.sql.cards import card_answer
 from c45_polars.export.sql.decision import decision
@@ -11,7 +12,7 @@ from c45_polars.export.sql.dialects.base import Dialect
 from c45_polars.export.sql.layout import Lines, lines
 from c45_polars.export.sql.reasons import MOST_COLUMNS, reason_outputs
 from c45_polars.export.sql.rules import rules_answer
-from c45_polars.export.sql.steps import Items, Steps
+from c45_polars.export.sql.steps import EXPOSURE, Items, Steps
 from c45_polars.export.sql.sums import sum_answer
 from c45_polars.export.sql.trees import tree_answer
 from c45_polars.model.model import Model
@@ -38,7 +39,7 @@ def _check(model: Model, dialect: Dialect) -> None:
         if count > limit:
             raise ValueError(f"the model has {count:,} {what}, and the limit for {dialect.name} is {limit:,}")
     outputs = model.task.probability_names if isinstance(model.task, Classification) else []
-    for names in (outputs, [attribute.name for attribute in model.tested_attributes]):
+    for names in (outputs, [a.name for a in (*model.tested_attributes, model.exposure) if a is not None]):
         seen: dict[bytes, str] = {}
         for name in names:
             if (other := seen.setdefault(dialect.folded(name), name)) != name:
@@ -56,6 +57,8 @@ def _check_options(model: Model, dialect: str, unknowns: str, rule: bool) -> Non
         raise ValueError(
             "a scorecard has no column `rule`, because its rules add up and no one of them decides"
         )
+    if rule and len(model.members) == 1 and not model.leaves_answer:
+        raise ValueError("the column `rule` needs one tree or rule set, and this model is a boosted sum")
     if rule and len(model.members) > 1:
         raise ValueError(
             f"the column `rule` needs one tree or rule set, and this model has {len(model.members)}"
@@ -76,14 +79,15 @@ def _kind(model: Model) -> str:
 
 def _heading(steps: Steps, answer: Answer) -> Lines:
     model = steps.model
-    target, cases = plain(model.task.target), model.members[0].weight.max()
-    if isinstance(classes := model.unweighted().task, Classification):
-        target += f" ({listed([value_text(classes.labels[c]) for c in classes.sorted_order])})"
-        cases = classes.weights.sum()
+    task, target = model.unweighted().task, plain(model.task.target)
+    if isinstance(task, Classification):
+        target += f" ({listed([value_text(task.labels[c]) for c in task.sorted_order])})"
+    elif task.loss.quantile is not None:
+        target = f"the {task.loss.quantile:g} quantile of {target}"
     tested = len(model.tested_columns)
     sentences = [
         f"{_kind(model)}, which predicts {target}.",
-        f"It learned from {cases:,.0f} cases and tests {tested} of {len(model.inputs)} columns.",
+        f"It learned from {task.cases:,.0f} cases and tests {tested} of {len(model.inputs)} columns.",
         f"Written by c45-polars for {steps.dialect.name}.",
     ]
     if answer.may_be_null:
@@ -95,7 +99,7 @@ def _answer(steps: Steps, blend: bool, rule: bool) -> Answer:
     model = steps.model
     match first := model.members[0]:
         case Tree():
-            return tree_answer(steps, model.trees, blend, rule) if model.averages else sum_answer(steps)
+            return tree_answer(steps, model.trees, blend, rule) if model.averages else sum_answer(steps, rule)
         case RuleSet():
             return rules_answer(steps, [own for own in model.members if isinstance(own, RuleSet)], rule)
         case Scorecard():
@@ -107,6 +111,12 @@ def _answer(steps: Steps, blend: bool, rule: bool) -> Answer:
 def _outputs(steps: Steps, answer: Answer) -> tuple[str, Items]:
     """What the result is, in words and as columns."""
     match task := steps.model.task:
+        case Regression() if task.exposure is not None:
+            exposure, double = f"s.{steps.columns[EXPOSURE].name}", steps.dialect.double
+            is_fine = f"{exposure} > {double(1 / LARGEST)} AND {exposure} < {double(LARGEST)}"
+            return "The result: the rate times the exposure, or null unless that is above 0.", {
+                "prediction": lines(f"CASE WHEN {is_fine} THEN s.{answer.values[0]} * {exposure} END")
+            }
         case Regression():
             return "The result.", {"prediction": lines(f"s.{answer.values[0]}")}
         case Classification():
@@ -126,6 +136,8 @@ def _check_card_options(model: Model, points: bool, reasons: int) -> None:
         raise ValueError(f"reasons must be a whole number from 0 to {MOST_COLUMNS}, not {reasons!r}")
     if (points or reasons) and model.card is None:
         raise ValueError(f"only a scorecard's query can give {'points' if points else 'reasons'}")
+    if points and isinstance(model.task, Regression):
+        raise ValueError("a scorecard for a number has no points: its total is the prediction")
 
 
 def sql(

@@ -38,12 +38,12 @@ def _contributions(steps: Steps, card: Scorecard) -> list[str]:
             terms[name].append([Line(_credit(steps, rule, place, met), f"{plain(name)}, rule {number}")])
     steps.add("c45_met", "For each rule and column: 1 if a row meets its conditions on it, else 0.", flags)
     items = {f"c45_push{place}": stacked(own, "+") for place, own in enumerate(terms.values(), 1)}
-    comment = "How far each column pushes a row from the average training case, in points: its Shapley value."
+    comment = "How far each column pushes a row from the average training case: its Shapley value."
     return steps.add("c45_pushes", comment, items)
 
 
 def _ranks(steps: Steps, pushes: list[str]) -> list[str]:
-    least, items = steps.dialect.double(LEAST_REASON), {}
+    least, items = steps.dialect.double(LEAST_REASON * steps.model.unit), {}
     for place, own in enumerate(pushes):
         ahead = [f"{other} >= {own} - {least}" for other in pushes[:place]]
         ahead += [f"{other} > {own} + {least}" for other in pushes[place + 1 :]]

@@ -22,9 +22,13 @@ def _verdicts(steps: Steps, rules: RuleSet) -> list[str]:
     return [*(f"{name}, confidence {confidence:.1%}" for name, confidence in pairs), f"default: {names[-1]}"]
 
 
-def if_met(steps: Steps, rule: Sequence[Condition], value: int, remark: str = "") -> Line:
+def if_met(
+    steps: Steps, rule: Sequence[Condition], value: int | str, remark: str = "", otherwise: str = "0"
+) -> Line:
     region = rule_region(rule)
-    return Line(f"CASE WHEN {steps.holds(region)} THEN {value} ELSE 0 END", steps.remark(region, remark))
+    return Line(
+        f"CASE WHEN {steps.holds(region)} THEN {value} ELSE {otherwise} END", steps.remark(region, remark)
+    )
 
 
 def rule_flags(steps: Steps, rules: dict[str, Line]) -> dict[str, str]:

@@ -12,6 +12,7 @@ from c45_polars.model.model import Model
 from c45_polars.model.regions import Region, Wording
 
 VALUES = "c45_values"  # the first step
+EXPOSURE = -1  # its key among the columns
 _TABLE = "c45_table"  # the alias of the user's table
 _COMMENT_WIDTH = 96
 # A name or a constant in SQL Server. Keywords and functions are in upper case, and our names are not.
@@ -30,6 +31,8 @@ class Steps:
     def __init__(self, model: Model, dialect: Dialect, table: str) -> None:
         self.model, self.dialect = model, dialect
         self.columns = {i: Column(model.attributes[i], own, dialect) for i, own in model.tested.items()}
+        if model.exposure is not None:
+            self.columns[EXPOSURE] = Column(model.exposure, [], dialect, is_factor=True)
         self.last = VALUES
         self._table = f"{'.'.join(map(dialect.identifier, table.split('.')))} AS {_TABLE}"
         self._row = dialect.packed(_TABLE)

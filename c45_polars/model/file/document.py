@@ -149,7 +149,8 @@ def _check_combination(model: Model, member: _SavedMember) -> None:
     if not isinstance(model.task, Classification):
         is_numeric = isinstance(member, trees.SavedNumericTree | rule_sets.SavedNumericCard)
         expect(is_numeric and own.link is model.task.loss.link, "the link and members do not suit the loss")
-        expect(model.card is None or len(model.members) == 1, "a scorecard must be the only member")
+        is_alone = len(model.members) == 1 and own.scale == 1 and not own.base.any()
+        expect(model.card is None or is_alone, "a scorecard must be all that there is")
         expect(model.exposure is None or model.exposure.name in model.inputs, "the exposure is no input")
         return
     expect(not isinstance(member, rule_sets.SavedNumericCard), "a numeric scorecard cannot give classes")
