@@ -55,8 +55,7 @@ def build_parser() -> argparse.ArgumentParser:
     fit.add_argument(
         "--learner",
         choices=list(ESTIMATORS),
-        default="c45",
-        help="what to learn (c45)",
+        help="what to learn (c45; regression-tree for a target with fractions)",
     )
     fit.add_argument("--test", metavar="FILE", help="evaluate the model on this table")
     fit.add_argument(

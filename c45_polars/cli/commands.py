@@ -1,6 +1,9 @@
-"""What each command does. Results go to standard output, and notices to standard error."""
+"""What each command does."""
 
 import json
+from c45_polars.cli.common import with_cutoff, cutoff_of, notice, print_json, reader_of, report_reading, set_parameters, size_line, target_of, training_table
+from c45_polars.cli.fitting import fit
+from c45_polars.model.task import Regression
 import sys
 import warnings
 from argparse import Namespace
@@ -53,169 +56,17 @@ from c45_polars.progress import compile_notice
 _EXPLAINED_COLUMNS = 6  # besides those for the classes
 _TABLE_SUFFIXES = (".csv", ".parquet")
 _REASONS = 4  # for each row, as in Python
-_MOST_NOTES = 8  # on how a file was read
-_MOST_LINES = 100  # of a model that `fit` prints
-
-
-def _notice(text: str) -> None:
-    print(text, file=sys.stderr)
-
-
-def _reader_of(estimator: AnyEstimator) -> BatchReader:
-    return BatchReader(
-        Predictor(estimator.model_), estimator.unseen, estimator.n_jobs, type(estimator).__name__
-    )
-
-
-def _training_table(estimator: AnyEstimator, arguments: Namespace) -> Source:
-    options = by_name(TableOptions, estimator.get_params())
-    return open_training_table(
-        arguments.data, options, n_jobs=estimator.n_jobs, **given_flags(arguments, READING)
-    )
-
-
-def _size(estimator: AnyEstimator) -> str:
-    return f"Size: {size_text(estimator.model_)}"
-
-
-def _target(arguments: Namespace, source: Source) -> str:
-    if arguments.target is not None:
-        return str(arguments.target)
-    names = [name for name in source.names if name != getattr(arguments, "sample_weight", None)]
-    if not names:
-        raise ValueError(f"{source.what} has no column to predict")
-    _notice(f"The target is the last column, {names[-1]!r}. Choose another with --target.")
-    return names[-1]
-
-
-def _report_reading(source: Source) -> None:
-    """Say what reading the file decided, once its columns have been read."""
-    notes = sorted(set(source.notes))
-    if len(notes) > _MOST_NOTES:
-        notes = [*notes[:_MOST_NOTES], "..."]
-    if notes:
-        _notice(f"Read {source.what}: {'; '.join(notes)}.")
-
-
-def _set_parameters(estimator: AnyEstimator, arguments: Namespace, flags: Flags = LEARNING) -> None:
-    learner = f"the learner {getattr(arguments, 'learner', 'c45')}"
-    require_applicable(given_flags(arguments, flags), estimator.get_params(), learner)
-    parameters = given_parameters(arguments, flags)
-    check_parameters(parameters)
-    estimator.set_params(**parameters)
-
-
-def _cutoff(arguments: Namespace) -> tuple[str, float] | None:
-    if arguments.cutoff is None:
-        return None
-    label, text = arguments.cutoff
-    try:
-        probability = float(text)
-    except ValueError:
-        raise ValueError(f"--cutoff needs a label and then a probability, not {text!r}") from None
-    check_cutoff(probability)
-    return label, probability
 
 
 def _saved_model(arguments: Namespace) -> AnyEstimator:
-    cutoff, estimator = _cutoff(arguments), load(arguments.model)
-    return estimator if cutoff is None else estimator.with_cutoff(*cutoff)
-
-
-def _print_model(estimator: AnyEstimator, saved: str | None) -> None:
-    lines = list(islice(text_lines(estimator.model_), _MOST_LINES + 1))
-    if len(lines) > _MOST_LINES:
-        how = f"c45 show {saved}" if saved else "add -o MODEL, then run c45 show MODEL"
-        lines[-1] = f"... cut short. To see it all: {how}"
-    print_results(*lines, "", _size(estimator))
-
-
-def _print_json(estimator: AnyEstimator, results: dict[str, Figures]) -> None:
-    print_results(json.dumps({"size": estimator.size_, **results}, default=str))
-
-
-def _print_errors(results: dict[str, Figures], in_passes: bool) -> None:
-    if "training" in results:
-        print_results(errors_line("Training errors", results["training"]))
-    if "test" in results:
-        print_results("", as_text(figure_blocks("Test errors", results["test"])))
-    if "cross_validation" in results:
-        print_results("", as_text(figure_blocks("Cross-validation errors", results["cross_validation"])))
-    if list(results) == ["training"]:
-        ways = "--test FILE" if in_passes else "--cv 10 or --test FILE"
-        _notice(f"Training errors flatter a model. For an honest estimate, add {ways}.")
-
-
-def _client(scheduler: str | None) -> AbstractContextManager[Any]:
-    if scheduler is None:
-        return nullcontext()
-    try:
-        from distributed import Client
-    except ImportError:
-        raise ValueError("--scheduler needs Dask: install c45-polars with its extra 'dask'") from None
-    return Client(scheduler, set_as_default=False)  # type: ignore[no-any-return]
-
-
-def fit(arguments: Namespace) -> None:
-    estimator = LEARNERS[arguments.learner]()
-    _set_parameters(estimator, arguments)
-    cutoff = _cutoff(arguments)
-    reading, weight = given_flags(arguments, READING), arguments.sample_weight
-    check_output(
-        arguments.output, [own for own in (arguments.data, arguments.test, arguments.validation) if own]
-    )
-    stopping = {}
-    if arguments.validation is not None:
-        require_applicable(
-            ["validation"], signature(estimator.fit).parameters, f"the learner {arguments.learner}"
-        )
-        stopping["validation"] = Validation(arguments.validation, reading)
-    in_passes = arguments.memory_limit is not None or arguments.scheduler is not None
-    if in_passes and arguments.cv is not None:
-        raise ValueError(
-            "--cv needs the table in memory. With --memory-limit or --scheduler, use --test FILE"
-        )
-    if arguments.cv_by is not None and arguments.cv is None:
-        raise ValueError("--cv-by needs the number of folds: add --cv 5")
-    source = _training_table(estimator, arguments)
-    require_columns([arguments.cv_by] if arguments.cv_by else [], source.names, "in --cv-by,")
-    target = _target(arguments, source)
-    with _client(arguments.scheduler) as client:
-        estimator.fit(source, target, weight, memory_limit=arguments.memory_limit, client=client, **stopping)
-    _report_reading(source)
-    if cutoff is not None:
-        estimator = estimator.with_cutoff(*cutoff)
-    if arguments.output:
-        estimator.save(arguments.output)
-        _notice(f"Saved the model to {arguments.output}.")
-
-    results, reader = {}, _reader_of(estimator)
-    if arguments.scheduler is None:  # else the table is for the workers to read
-        with warnings.catch_warnings(action="ignore"):  # the fit has given them
-            if arguments.json:
-                results["training"] = measure(reader, source, target, weight, batched=in_passes).to_dict()
-            else:
-                results["training"] = count_errors(reader, source, target, weight, batched=in_passes)
-    if arguments.test:
-        test = reader.open(arguments.test, **reading)
-        results["test"] = measure(reader, test, target, weight if weight in test.names else None).to_dict()
-        _report_reading(test)
-    if arguments.cv is not None:
-        results["cross_validation"] = cross_validate(
-            estimator, source, target, weight, arguments.cv, arguments.cv_by
-        )
-
-    if arguments.json:
-        _print_json(estimator, results)
-    else:
-        _print_model(estimator, arguments.output)
-        _print_errors(results, in_passes)
+    cutoff, estimator = cutoff_of(arguments), load(arguments.model)
+    return with_cutoff(estimator, cutoff)
 
 
 def _model_and_data(arguments: Namespace, target: str | None = None) -> tuple[AnyEstimator, Source]:
     estimator = _saved_model(arguments)
-    _set_parameters(estimator, arguments, PREDICTING)
-    return estimator, _reader_of(estimator).open(arguments.data, target, **given_flags(arguments, READING))
+    set_parameters(estimator, arguments, PREDICTING)
+    return estimator, reader_of(estimator).open(arguments.data, target, **given_flags(arguments, READING))
 
 
 def _check_kept(kept: list[str], added: Collection[str]) -> None:
@@ -228,10 +79,12 @@ def predict(arguments: Namespace) -> None:
     check_output(arguments.output, [arguments.data, arguments.model], _TABLE_SUFFIXES)
     estimator, source = _model_and_data(arguments)
     require_columns(arguments.keep, source.names, "in --keep,")
-    reader = _reader_of(estimator)
+    reader = reader_of(estimator)
     model, unseen = reader.model, UnseenValues(reader.unseen)
     added = ["prediction"]
-    if arguments.proba:
+    if isinstance(model.task, Regression):
+        require_applicable([name for name in ("proba", "points") if getattr(arguments, name)], [], "a model of a number")
+    elif arguments.proba:
         added += model.classes.probability_names
     else:
         reader.warn_if_event_is_never_predicted()
@@ -243,16 +96,16 @@ def predict(arguments: Namespace) -> None:
 
     def predicted(part: Source) -> dict[str, pl.Series]:
         batch = reader.batch(part, unseen)
-        columns = [*part.as_written(arguments.keep), model.classes.values.gather(batch.classes())]
+        columns = [*part.as_written(arguments.keep), batch.predictions()]
         if arguments.proba:
             columns += map(pl.Series, batch.probabilities().T)
         if arguments.points:
             columns += map(pl.Series, batch.points().T)
         return dict(zip([*arguments.keep, *added], columns, strict=True))
 
-    parts = in_batches(source, [*reader.columns(source), *arguments.keep], len(model.classes))
+    parts = in_batches(source, [*reader.columns(source), *arguments.keep], model.answer_width)
     write_table(map(predicted, parts), arguments.output)
-    _report_reading(source)
+    report_reading(source)
     unseen.report()
 
 
@@ -261,9 +114,9 @@ def evaluate(arguments: Namespace) -> None:
     evaluation = estimator.evaluate(
         source, arguments.target or None, arguments.sample_weight, pos_label=arguments.pos_label
     )
-    _report_reading(source)
+    report_reading(source)
     if arguments.json:
-        _print_json(estimator, {"test": evaluation.to_dict()})
+        print_json(estimator, {"test": evaluation.to_dict()})
     else:
         print_results(str(evaluation))
 
@@ -274,9 +127,9 @@ def monitor(arguments: Namespace) -> None:
     estimator, source = _model_and_data(arguments)
     reference = None
     if arguments.reference is not None:
-        reference = _reader_of(estimator).open(arguments.reference, **given_flags(arguments, READING))
+        reference = reader_of(estimator).open(arguments.reference, **given_flags(arguments, READING))
     figures = estimator.stability(source, reference=reference, by=arguments.by)
-    _report_reading(source)
+    report_reading(source)
     if arguments.output is not None:
         write_table([figures.to_dict()], arguments.output)
     elif arguments.json:
@@ -299,9 +152,9 @@ def explain(arguments: Namespace) -> None:
     check_output(arguments.output, [arguments.data, arguments.model], _TABLE_SUFFIXES)
     estimator, source = _model_and_data(arguments)
     require_columns(arguments.keep, source.names, "in --keep,")
-    reader = _reader_of(estimator)
+    reader = reader_of(estimator)
     explainer, unseen = _explainer(arguments, reader), UnseenValues(reader.unseen)
-    width = explainer.lines * (_EXPLAINED_COLUMNS + len(reader.model.classes) + len(arguments.keep))
+    width = explainer.lines * (_EXPLAINED_COLUMNS + reader.model.answer_width + len(arguments.keep))
 
     def explained() -> Iterator[Columns]:
         first_row = 0
@@ -314,7 +167,7 @@ def explain(arguments: Namespace) -> None:
             first_row += batch.rows
 
     write_table(explained(), arguments.output)
-    _report_reading(source)
+    report_reading(source)
     unseen.report()
 
 
@@ -330,27 +183,27 @@ def export(arguments: Namespace) -> None:
         require_applicable(reading, [], "an export without --data")
     estimator = _saved_model(arguments)
     if "data" in given:
-        given["X"] = _reader_of(estimator).open(given.pop("data"), **reading)
+        given["X"] = reader_of(estimator).open(given.pop("data"), **reading)
     exported = getattr(estimator, f"to_{arguments.to}")(**given)
     if isinstance(exported, bytes):
         write_bytes(exported, arguments.output)
     else:
         write_text(exported, arguments.output)
     if "X" in given:
-        _report_reading(given["X"])
+        report_reading(given["X"])
 
 
 def show(arguments: Namespace) -> None:
     estimator = _saved_model(arguments)
-    print_results(estimator.to_text(**given_flags(arguments, INTEREST)), "", _size(estimator))
+    print_results(estimator.to_text(**given_flags(arguments, INTEREST)), "", size_line(estimator))
 
 
 def splits(arguments: Namespace) -> None:
     estimator = C45Classifier()
-    _set_parameters(estimator, arguments)
-    source = _training_table(estimator, arguments)
-    report = split_report(source, _target(arguments, source), **estimator.get_params())
-    _report_reading(source)
+    set_parameters(estimator, arguments)
+    source = training_table(arguments)
+    report = split_report(source, target_of(arguments, source), **estimator.get_params())
+    report_reading(source)
     lines = [["", "attribute", "gain", "split info", "gain ratio", "threshold", "reason"]]
     for name, *scores, threshold, chosen, reason in report.rows():
         cut = "" if threshold is None else value_text(threshold)

@@ -38,7 +38,8 @@ INTEREST: Flags = {"pos_label": {"metavar": "LABEL", "help": "the class whose ra
 EXPORTING: Flags = {
     **INTEREST,
     "table": {"metavar": "NAME", "help": "sql: the table to predict"},
-    "data": {"metavar": "FILE", "help": "html: labelled cases to measure the model on"},
+    "data": {"metavar": "FILE", "help": "html: cases to measure the model on or, without labels, to monitor"},
+    "by": {"metavar": "COLUMN", "help": "html: the period of each of those cases, such as the month"},
     "title": {"metavar": "TEXT", "help": "html: the heading"},
     "dialect": {"choices": get_args(Dialect), "help": "sql: the database (duckdb)"},
     "unknowns": {"choices": get_args(Unknowns), "help": "sql: for rows that need an unknown value (blend)"},
@@ -51,7 +52,7 @@ EXPORTING: Flags = {
 EXPORT_FORMATS = {
     "sql": ["table", "dialect", "unknowns", "rule", "points", "reasons"],
     "svg": ["max_depth", "pos_label"],
-    "html": ["data", "title", "pos_label"],
+    "html": ["data", "by", "title", "pos_label"],
     "dot": ["max_depth"],
     "pmml": [],
     "onnx": [],

@@ -10,6 +10,7 @@ from c45_polars.estimators.base import Estimator
 from c45_polars.evaluation.stability import stability
 from c45_polars.explain.contributions import Contributions, Reasons
 from c45_polars.explain.effects import effects
+from c45_polars.model.task import Regression
 
 
 class Oversight(Estimator):
@@ -18,7 +19,8 @@ class Oversight(Estimator):
 
         These are exact Shapley values. For C4.5's trees, a set of attributes is worth the probability with
         all the others unknown. A scorecard's are points, measured from the average training case. A rule
-        set is refused: `explain` lists its rules.
+        set is refused: `explain` lists its rules. Those of a number add up to its prediction or, under a log
+        link, to the log of its prediction for one unit of exposure.
 
         Parameters
         ----------
@@ -49,7 +51,7 @@ class Oversight(Estimator):
         return Contributions(reader, pos_label, top)(reader.batch(X))
 
     def reasons(self, X: Any, *, top: int | None = 4, pos_label: Any = None) -> pl.DataFrame:
-        """List what pushes each row towards a class, strongest first.
+        """List what pushes each row towards a class, or its number up, strongest first.
 
         Parameters
         ----------
@@ -95,7 +97,8 @@ class Oversight(Estimator):
         polars.DataFrame
             A row for each band of each column: `attribute`, `band`, `cases` and `effect`, the mean
             contribution. Labels add `observed`, the class's rate, and with two classes `woe` and `iv`.
-            A column's information value is the sum of its bands' `iv`.
+            A column's information value is the sum of its bands' `iv`. For a number, `observed` is the mean
+            for one unit of exposure, and a model with an exposure adds that.
 
         Examples
         --------
@@ -117,7 +120,9 @@ class Oversight(Estimator):
                 weights = checked_weights(source.read([weight])[0][0], weight, batch.rows, 0)
             return effects(batch, output, weights, None, self.n_jobs)
         rows, labels, weights = reader.labelled(source, model.task.target if y is None else y, weight)
-        actual = (class_numbers(labels, model.classes.labels) == output).astype(np.float64)
+        actual = labels.to_numpy()
+        if not isinstance(model.task, Regression):
+            actual = (class_numbers(labels, model.classes.labels) == output).astype(np.float64)
         return effects(reader.batch(rows), output, weights, actual, self.n_jobs)
 
     def stability(self, X: Any, *, reference: Any = None, by: str | None = None) -> pl.DataFrame:

@@ -15,6 +15,7 @@ from c45_polars.explain.plain_data import plain_data
 from c45_polars.explain.report.page import report
 from c45_polars.explain.summary import Summary
 from c45_polars.explain.text import text_lines
+from c45_polars.model.task import Regression
 from c45_polars.model.words import plain
 
 
@@ -31,7 +32,7 @@ class Views(Estimator):
         -------
         str
             The tree or rules, with (cases/errors) on the training data. A scorecard has its points, and a
-            table from their total to the probability.
+            table from their total to the probability. A number's leaves and rules have their cases' mean.
 
         Examples
         --------
@@ -43,7 +44,7 @@ class Views(Estimator):
         rain <= 2: yes (3)
         rain > 2: no (3)
         """
-        return "\n".join(text_lines(self._fitted, self._fitted.classes.named(pos_label)))
+        return "\n".join(text_lines(self._fitted, self._fitted.task.named(pos_label)))
 
     def to_dict(self) -> dict[str, Any]:
         """Give the model as plain dictionaries and lists.
@@ -99,7 +100,7 @@ class Views(Estimator):
         ...
         """
         model = self._fitted
-        return Summary(model, self._learner_text(), model.classes.shown(pos_label))
+        return Summary(model, self._learner_text(), model.task.shown(pos_label))
 
     def _repr_mimebundle_(self, **arguments: Any) -> dict[str, str]:
         if not self.__sklearn_is_fitted__():
@@ -124,6 +125,8 @@ class Views(Estimator):
         polars.DataFrame
             A row for each leaf or rule: `trial`, `rule`, `conditions`, `label`, `cases`, `errors`,
             `confidence` and `lift`. A scorecard adds `points` or `points_<class>`, and ends with its base.
+            For a number, `conditions` are followed by a tree's `prediction`, a boosted tree's `value` or a
+            scorecard's `amount` or `factor`, and then `cases`, `mean`, and `spread` or `exposure`.
 
         Examples
         --------
@@ -135,7 +138,7 @@ class Views(Estimator):
         [('rain <= 2', 'yes', 3.0), ('rain > 2', 'no', 3.0)]
         """
         model = self._fitted
-        interest = model.classes.named(pos_label)
+        interest = model.task.named(pos_label)
         if X is None:
             if y is not None:
                 raise ValueError("rules needs X to go with y")
@@ -145,9 +148,8 @@ class Views(Estimator):
         if y is None and model.task.target not in source.names:
             return tables.rules_table(model, reader.batch(source), interest=interest)
         source, labels, _ = reader.labelled(source, model.task.target if y is None else y)
-        return tables.rules_table(
-            model, reader.batch(source), class_numbers(labels, model.classes.labels), interest
-        )
+        actual = labels.to_numpy() if isinstance(model.task, Regression) else class_numbers(labels, model.classes.labels)
+        return tables.rules_table(model, reader.batch(source), actual, interest)
 
     def explain(self, X: Any) -> pl.DataFrame:
         """List the leaves or rules behind each prediction.
@@ -164,6 +166,7 @@ class Views(Estimator):
             `row`, `trial`, `rule`, `conditions`, `label`, `weight` and `p_<class>`. Over a row's lines,
             `weight` times `p_<class>` sums to `predict_proba`. In place of those two, a scorecard has
             `points` or `points_<class>`, on a line for the base and one for each rule that the row meets.
+            For a number, the last column is `prediction`, `value`, `amount` or `factor`, as in `rules`.
 
         Examples
         --------
@@ -200,7 +203,7 @@ class Views(Estimator):
         >>> model.to_svg()[:4]
         '<svg'
         """
-        return svg.svg(self._fitted, max_depth, self._fitted.classes.shown(pos_label))
+        return svg.svg(self._fitted, max_depth, self._fitted.task.shown(pos_label))
 
     def to_dot(self, *, max_depth: int | None = None) -> str:
         """Write the model for Graphviz.
@@ -227,7 +230,7 @@ class Views(Estimator):
         return dot.dot(self._fitted, max_depth)
 
     def to_html(
-        self, X: Any = None, y: Any = None, *, pos_label: Any = None, title: str | None = None
+        self, X: Any = None, y: Any = None, *, pos_label: Any = None, title: str | None = None, by: str | None = None
     ) -> str:
         """Write a report that can be sent: one offline page on what is predicted, how well, and why.
 
@@ -235,13 +238,16 @@ class Views(Estimator):
         ----------
         X : table, default=None
             Labelled cases to measure the model on, best ones that it has not seen. Without them, the report
-            gives training figures, and says that they flatter.
+            gives training figures, and says that they flatter. For a table without labels, it says what has
+            moved since training.
         y : str or array-like, default=None
             The labels of `X`, or their column; by default, the one named as the target was.
         pos_label : label, default=None
             The class that the report speaks of; by default, the rarest in training.
         title : str, default=None
-            The page's heading; by default, a question about the target.
+            The page's heading; by default, it names the target.
+        by : str, default=None
+            A column of `X` such as the month, to show since when things have moved.
 
         Returns
         -------
@@ -258,13 +264,13 @@ class Views(Estimator):
         True
         """
         model = self._fitted
-        if X is None and y is not None:
-            raise ValueError("to_html needs X to go with y")
+        if X is None and (y is not None or by is not None):
+            raise ValueError(f"to_html needs X to go with {'by' if y is None else 'y'}")
         if isinstance(X, str | os.PathLike) and str(X).lower().endswith(".html"):
             raise ValueError(f"to_html takes a table and returns the page; write that text to {X} yourself")
         return report(
             model,
-            findings_of(self._reader(), X, y, pos_label),
+            findings_of(self._reader(), X, y, pos_label, by),
             pos_label=pos_label,
             title=title,
             learner=self._learner_text(),

@@ -8,7 +8,7 @@ from c45_kernels.layout import Array
 from c45_polars.explain.intervals import Z, rate_with_interval
 from c45_polars.model.model import Model
 
-_BANDS = 10
+BANDS = 10
 _CUTOFFS = 100
 _PROBABILITY_DECIMALS = 12
 _SHARE_DECIMALS = 9  # so that the order in which weights were summed cannot move a band's end
@@ -29,7 +29,7 @@ def band_starts(weights: Array, count: int) -> Array:
     return np.asarray(starts[starts < len(weights)])
 
 
-def bands_of(scores: pl.DataFrame, count: int = _BANDS) -> pl.DataFrame:
+def bands_of(scores: pl.DataFrame, count: int = BANDS) -> pl.DataFrame:
     """From one class's `Predictions.scores`, the sums for each band, and its `lowest` log odds.
 
     Equal probabilities share a band.

@@ -2,22 +2,28 @@
 
 import warnings
 from collections.abc import Iterator
-from functools import reduce
+from functools import partial, reduce
 from operator import add
 from typing import Any
 
 import numpy as np
 import polars as pl
+from scipy.special import expit
 
 from c45_polars.data.schema import kind_of
 from c45_polars.data.sources import Source
 from c45_polars.data.stream import in_batches
 from c45_polars.data.target import case_columns, cases_of, class_numbers, target_name
-from c45_polars.evaluation.bands import squared_weights
-from c45_polars.evaluation.figures import Figures, error_figures
+from c45_polars.evaluation.bands import bands_of, calibration_table, cutoffs_table, gains_table, squared_weights
+from c45_polars.evaluation.figures import Figures, all_figures, error_figures
 from c45_polars.evaluation.predictions import Predictions, all_labels, predictions_of
 from c45_polars.evaluation.result import Evaluation
-from c45_polars.evaluation.segments import SegmentCases, cases_in, segmented
+from c45_polars.evaluation.segments import SegmentCases, cases_in, segmented, segments_table
+from c45_polars.evaluation.number_measuring import measure_number
+from c45_polars.evaluation.printout import figure_blocks, gains_blocks
+from c45_polars.evaluation.stability import stability_index
+from c45_polars.model.banding import profile_of
+from c45_polars.model.task import Regression
 from c45_polars.model.model import Model
 from c45_polars.model.reader import BatchReader
 from c45_polars.model.unseen import UnseenValues
@@ -50,6 +56,8 @@ def count_errors(
     reader: BatchReader, source: Source, target: str, weight: str | None, *, batched: bool
 ) -> Figures:
     """Only the errors, which are quick. If `batched`, the table need not fit in memory."""
+    if isinstance(reader.model.task, Regression):
+        return measure_number(reader, source, target, weight, batched).to_dict()
     labels, _ = _survey(reader.model, source, target, weight, batched)
     unseen = UnseenValues(reader.unseen)
     parts = (
@@ -59,6 +67,37 @@ def count_errors(
     predictions = reduce(add, parts)
     unseen.report()
     return error_figures(predictions)
+
+
+def _score_stability(model: Model, predictions: Predictions) -> float | None:
+    """With several classes, that of the probability that has moved most."""
+    profile, indices = profile_of(model), []
+    if profile is None:
+        return None
+    for label, spread in profile.scores.items():
+        scores = predictions.scores_of(model.classes.labels[label])
+        log_odds, weights, squares = (scores[name].to_numpy() for name in ("log_odds", "weight", "squares"))
+        in_bands = np.bincount(spread.bands.of(expit(log_odds)), weights, len(spread.bands))
+        indices.append(stability_index(spread, profile, in_bands, weights.sum() ** 2 / squares.sum()))
+    return max(indices, default=None)
+
+
+def evaluation_of(
+    model: Model, interest: int, predictions: Predictions, segment_cases: list[SegmentCases]
+) -> Evaluation:
+    figures = all_figures(predictions, model, interest) | {"psi": _score_stability(model, predictions)}
+    scores = predictions.scores_of(model.classes.labels[interest])
+    bands = bands_of(scores)
+    gains, calibration = gains_table(bands), calibration_table(bands)
+    return Evaluation(
+        model,
+        figures,
+        gains=gains,
+        calibration=calibration,
+        cutoffs=cutoffs_table(scores, model, interest),
+        segments=partial(segments_table, model, interest, segment_cases),
+        blocks=[*figure_blocks("Errors", figures), *gains_blocks(figures["pos_label"], gains, calibration)],
+    )
 
 
 Measured = tuple[Predictions, list[SegmentCases]]
@@ -73,8 +112,10 @@ def measure(
 ) -> Evaluation:
     """If `batched`, and `y` and `weight` name columns, the table need not fit in memory."""
     model, unseen = reader.model, UnseenValues(reader.unseen)
-    interest = model.classes.interest(pos_label)
+    interest = model.task.interest(pos_label)
     batched = batched and isinstance(y, str) and isinstance(weight, str | None)
+    if isinstance(model.task, Regression):
+        return measure_number(reader, source, y, weight, batched)
     labels, counted = _survey(model, source, y, weight, batched)
 
     def parts() -> Iterator[Measured]:
@@ -91,4 +132,4 @@ def measure(
 
     predictions, segment_cases = reduce(_joined, parts())
     unseen.report()
-    return Evaluation(model.unweighted(), interest, predictions, segment_cases)
+    return evaluation_of(model.unweighted(), interest, predictions, segment_cases)

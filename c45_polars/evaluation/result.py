@@ -1,74 +1,61 @@
 """What `evaluate` returns."""
 
+from collections.abc import Callable
 from copy import deepcopy
 from functools import cached_property
 
-import numpy as np
 import polars as pl
-from scipy.special import expit
 
-from c45_polars.evaluation.bands import bands_of, calibration_table, cutoffs_table, gains_table
-from c45_polars.evaluation.figures import Figures, all_figures
-from c45_polars.evaluation.predictions import Predictions
-from c45_polars.evaluation.printout import Block, as_html, as_text, figure_blocks, gains_blocks
-from c45_polars.evaluation.segments import SegmentCases, segments_table
-from c45_polars.evaluation.stability import stability_index
-from c45_polars.explain.tables import listed_part
+from c45_polars.evaluation.figures import Figures
+from c45_polars.evaluation.printout import Block, as_html, as_text
 from c45_polars.explain.text import size_text
-from c45_polars.model.banding import profile_of
 from c45_polars.model.model import Model
-
-
-def _score_stability(model: Model, predictions: Predictions) -> float | None:
-    """With several classes, that of the probability that has moved most."""
-    profile, indices = profile_of(model), []
-    if profile is None:
-        return None
-    for label, spread in profile.scores.items():
-        scores = predictions.scores_of(model.classes.labels[label])
-        log_odds, weights, squares = (scores[name].to_numpy() for name in ("log_odds", "weight", "squares"))
-        in_bands = np.bincount(spread.bands.of(expit(log_odds)), weights, len(spread.bands))
-        indices.append(stability_index(spread, profile, in_bands, weights.sum() ** 2 / squares.sum()))
-    return max(indices, default=None)
 
 
 class Evaluation:
     """How well a model does on a table. It prints as a report, and shows as tables in a notebook.
 
-    Rates are those of the class of interest, and intervals are Wilson's at 95%.
+    Rates are those of the class of interest, and means are for one unit of exposure. Intervals are at 95%.
 
     Attributes
     ----------
     gains : polars.DataFrame
         About ten bands of cases, likeliest first: `band`, `cases`, `positives`, `rate`, `lift`,
-        `cumulative_share` (of the cases) and `captured` (of the positives).
+        `cumulative_share` (of the cases) and `captured` (of the positives). A number has `mean` in place of
+        `positives` and `rate`.
     calibration : polars.DataFrame
-        The same bands: `cases`, `predicted`, `observed`, `observed_low` and `observed_high`.
-    cutoffs : polars.DataFrame
+        The same bands: `cases`, `predicted`, `observed`, `observed_low` and `observed_high`. A quantile adds
+        its `coverage`, with an interval.
+    cutoffs : polars.DataFrame or None
         What comes of flagging the cases from each `probability` up (and a scorecard's `points`): the
         `flagged_share` of all cases, the `caught_share` of the positives, and the rates among the flagged
-        and the rest, `flagged_rate` and `passed_rate`.
+        and the rest, `flagged_rate` and `passed_rate`. None for a number.
     segments : polars.DataFrame
         A row for each leaf or rule: `trial`, `rule`, `conditions`, `training_share`, `training_rate`,
-        `cases`, `share`, `rate`, `rate_low` and `rate_high`.
+        `cases`, `share`, `rate`, `rate_low` and `rate_high`. A number has `training_mean`, and the columns
+        of `calibration`, in place of the rates.
     """
 
     def __init__(
-        self, model: Model, interest: int, predictions: Predictions, segment_cases: list[SegmentCases]
+        self,
+        model: Model,
+        figures: Figures,
+        *,
+        gains: pl.DataFrame,
+        calibration: pl.DataFrame,
+        segments: Callable[[], pl.DataFrame],
+        blocks: list[Block],
+        cutoffs: pl.DataFrame | None = None,
+        residuals: Callable[[], pl.DataFrame] | None = None,
     ) -> None:
-        self._model, self._interest, self._segment_cases = model, interest, segment_cases
-        self._figures = all_figures(predictions, model, interest)
-        self._figures["psi"] = _score_stability(model, predictions)
-        scores = predictions.scores_of(model.classes.labels[interest])
-        bands = bands_of(scores)
-        self.cutoffs = cutoffs_table(scores, model, interest)
-        self.gains = gains_table(bands)
-        self.calibration = calibration_table(bands)
+        self._figures, self._segments, self._residuals = figures, segments, residuals
+        self._blocks = [f"Size: {size_text(model)}", *blocks]
+        self.gains, self.calibration, self.cutoffs = gains, calibration, cutoffs
 
     @cached_property
     def segments(self) -> pl.DataFrame:
         """Each leaf or rule's share and rate in training, beside those on this table."""
-        return segments_table(self._model, self._interest, self._segment_cases)
+        return self._segments()
 
     def to_dict(self) -> Figures:
         """Give the figures as plain data.
@@ -88,21 +75,13 @@ class Evaluation:
         """
         return deepcopy(self._figures)
 
-    def _blocks(self) -> list[Block]:
-        return [
-            f"Size: {size_text(self._model)}",
-            *figure_blocks("Errors", self._figures),
-            *gains_blocks(self._figures["pos_label"], self.gains, self.calibration),
-        ]
-
     def __repr__(self) -> str:
-        return as_text(self._blocks())
+        return as_text(self._blocks)
 
     def _repr_html_(self) -> str:
-        return as_html(self._blocks())
+        return as_html(self._blocks)
 
 
-def listed_segments(evaluation: Evaluation) -> pl.DataFrame:
-    """The `segments` of the members that a report lists."""
-    listed = listed_part(evaluation._model)
-    return segments_table(listed, evaluation._interest, evaluation._segment_cases[: len(listed.members)])
+def residuals_of(evaluation: Evaluation) -> pl.DataFrame | None:
+    """For the report, of a number."""
+    return None if evaluation._residuals is None else evaluation._residuals()

@@ -66,7 +66,7 @@ def _batches(
         raise ValueError(f"{source.what} has no rows, so it cannot be compared")
 
 
-def _profile_of_table(reader: BatchReader, source: Source) -> tuple[Profile, dict[str, set[Any]]]:
+def sample_of_table(reader: BatchReader, source: Source) -> tuple[Sample, dict[str, set[Any]]]:
     """With all the categories of each column that has them."""
     sampled, first, parts = sampled_rows(source.read([])[1], _REFERENCE_ROWS), 0, []
     gauges = {name: Gauge(attribute) for name, attribute in reader.model.tested_columns.items()}
@@ -83,11 +83,11 @@ def _profile_of_table(reader: BatchReader, source: Source) -> tuple[Profile, dic
         own = sampled[(sampled >= first) & (sampled < first + batch.rows)]
         parts.append(Sample.of(columns, weights, own - first))
         first += batch.rows
-    return profile_from(reader.predictor, reduce(add, parts)), categories
+    return reduce(add, parts), categories
 
 
 @dataclass
-class _Counts:
+class Counts:
     """Of one group of rows. A score goes by its class's number, and a column by its name."""
 
     bands: dict[int | str, Array]
@@ -95,15 +95,29 @@ class _Counts:
     weight: float = 0.0
     squares: float = 0.0
 
+    @property
+    def cases(self) -> float:
+        """Their effective number."""
+        return self.weight**2 / self.squares
 
-class _Comparison:
+    def __add__(self, other: "Counts") -> "Counts":
+        return Counts(
+            {key: own + other.bands[key] for key, own in self.bands.items()},
+            {name: own + other.outside[name] for name, own in self.outside.items()},
+            self.weight + other.weight,
+            self.squares + other.squares,
+        )
+
+
+class Comparison:
     def __init__(self, reader: BatchReader, profile: Profile, categories: dict[str, set[Any]]) -> None:
-        self._profile, self._categories = profile, categories
+        self.profile, self._categories = profile, categories
         self._gauges = {name: Gauge(attribute) for name, attribute in reader.model.tested_columns.items()}
-        self.groups: dict[Any, _Counts] = {}
+        self.groups: dict[Any, Counts] = {}
+        self.periods: pl.Series | None = None  # the groups' keys in order, if there are any
 
     def _is_outside(self, name: str, column: pl.Series, values: Array) -> Array:
-        spread, gauge = self._profile.columns[name], self._gauges[name]
+        spread, gauge = self.profile.columns[name], self._gauges[name]
         if name in self._categories:
             column = gauge.known(column)
             new = [value for value in column.drop_nulls().unique() if value not in self._categories[name]]
@@ -123,30 +137,29 @@ class _Comparison:
             return np.bincount(cells, weights, count * len(spread.bands)).reshape(count, -1)
 
         bands: dict[int | str, Array] = {}
-        for output, spread in self._profile.scores.items():
+        for output, spread in self.profile.scores.items():
             bands[output] = by_band(spread, answers[:, output])
         outside = {}
-        for name, spread in self._profile.columns.items():
+        for name, spread in self.profile.columns.items():
             bands[name] = by_band(spread, values[name])
             outside[name] = np.bincount(
                 places, weights * self._is_outside(name, batch.given[name], values[name])
             )
         totals, squares = np.bincount(places, weights), np.bincount(places, weights**2)
         for place, key in enumerate(keys):
-            counts = self.groups.setdefault(
-                key, _Counts(dict.fromkeys(bands, np.zeros(1)), defaultdict(float))
+            counts = Counts(
+                {own: table[place] for own, table in bands.items()},
+                {name: own[place] for name, own in outside.items()},
+                totals[place],
+                squares[place],
             )
-            counts.bands = {own: counts.bands[own] + table[place] for own, table in bands.items()}
-            for name, own in outside.items():
-                counts.outside[name] += own[place]
-            counts.weight += totals[place]
-            counts.squares += squares[place]
+            self.groups[key] = self.groups[key] + counts if key in self.groups else counts
 
-    def figures(self, counts: _Counts) -> pl.DataFrame:
-        profile, weight = self._profile, counts.weight
+    def figures(self, counts: Counts) -> pl.DataFrame:
+        profile, weight = self.profile, counts.weight
         if not weight:
             return SCHEMA.to_frame()
-        cases = weight**2 / counts.squares
+        cases = counts.cases
         scores = [stability_index(own, profile, counts.bands[c], cases) for c, own in profile.scores.items()]
         rows: list[tuple[Any, ...]] = [(None, max(scores, default=None), None, None, None)]
         for name, spread in profile.columns.items():
@@ -158,10 +171,11 @@ class _Comparison:
         return pl.DataFrame(rows, SCHEMA, orient="row")
 
 
-def stability(reader: BatchReader, source: Source, reference: Source | None, by: str | None) -> pl.DataFrame:
+def compared(reader: BatchReader, source: Source, reference: Source | None, by: str | None) -> Comparison:
     profile, categories = profile_of(reader.model), dict[str, set[Any]]()
     if reference is not None:
-        profile, categories = _profile_of_table(reader, reference)
+        sample, categories = sample_of_table(reader, reference)
+        profile = profile_from(reader.predictor, sample)
     if profile is None:
         raise ValueError(
             "this model was saved by an earlier release, and holds no profile of its training table: "
@@ -172,7 +186,7 @@ def stability(reader: BatchReader, source: Source, reference: Source | None, by:
         if by in SCHEMA:
             raise ValueError(f"by names {by!r}, which is also a column of the result: rename it")
 
-    comparison, periods = _Comparison(reader, profile, categories), []
+    comparison, periods = Comparison(reader, profile, categories), []
     for batch, weights, columns in _batches(reader, source, [] if by is None else [by]):
         if not columns:
             comparison.add(batch, weights, [None], np.zeros(batch.rows, np.intp))
@@ -185,9 +199,15 @@ def stability(reader: BatchReader, source: Source, reference: Source | None, by:
             )
         places = (column.rank("dense").fill_null(len(periods[-1])) - 1).to_numpy().astype(np.intp)
         comparison.add(batch, weights, periods[-1].to_list(), places)
-    if by is None:
+    if by is not None:
+        comparison.periods = pl.concat(periods).unique().sort(nulls_last=True).alias(by)
+    return comparison
+
+
+def stability(reader: BatchReader, source: Source, reference: Source | None, by: str | None) -> pl.DataFrame:
+    comparison = compared(reader, source, reference, by)
+    if (keys := comparison.periods) is None:
         return comparison.figures(comparison.groups[None])
-    keys = pl.concat(periods).unique().sort(nulls_last=True).alias(by)
     frames = [comparison.figures(comparison.groups[key]) for key in keys.to_list()]
     return pl.concat(frames).insert_column(
         0, keys.gather(np.repeat(np.arange(len(keys)), list(map(len, frames))))

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from c45_kernels.layout import LEAF, Array
+from c45_polars.evaluation.measuring import evaluation_of
+from c45_polars.model.task import Regression
 from c45_polars.evaluation.predictions import Predictions, predictions_of_answers
 from c45_polars.evaluation.result import Evaluation
 from c45_polars.evaluation.segments import divides_cases, training_cases
@@ -52,6 +54,8 @@ def training_evaluation(model: Model, pos_label: Any = None) -> Evaluation | Non
 
     A tree's case with an unknown value counts in part at each leaf that it reached, as in the printed tree.
     """
+    if isinstance(model.task, Regression):
+        return None
     model = model.unweighted()
     interest, member = model.classes.interest(pos_label), model.members[0]
     if isinstance(member, Scorecard) and member.by_sum is not None:
@@ -66,4 +70,4 @@ def training_evaluation(model: Model, pos_label: Any = None) -> Evaluation | Non
         predictions = _predictions(model, member.counts, answering, member.outputs)
     else:
         return None
-    return Evaluation(model, interest, predictions, [training_cases(model, member, interest)])
+    return evaluation_of(model, interest, predictions, [training_cases(model, member, interest)])

@@ -91,7 +91,9 @@ def sample_of(examples: Examples, attributes: list[Attribute]) -> Sample:
         )
         for a in attributes
     }
-    return Sample.of(columns, examples.given_weights, sampled_rows(len(examples.weights)))
+    rows, exposures = sampled_rows(len(examples.weights)), examples.outcomes.get("exposures")
+    sample = Sample.of(columns, examples.given_weights, rows)
+    return sample if exposures is None else replace(sample, exposures=exposures[rows])
 
 
 def model_of(

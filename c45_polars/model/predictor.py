@@ -17,6 +17,7 @@ from c45_polars.model.model import Member, Model
 from c45_polars.model.replay import add_replayed, can_replay, script_for
 from c45_polars.model.routers import Comparable
 from c45_polars.model.scorecard import Scorecard
+from c45_polars.model.task import Regression
 from c45_polars.model.unseen import UnseenValues
 from c45_polars.model.visitors import Visitor, totals_for, visitor_for
 from c45_polars.model.weights import Amounts, Shares
@@ -251,6 +252,11 @@ class Batch:
         result, classes = np.empty(self.rows, np.intp), self.model.classes
         self._for_each_block(lambda block, own: first_best(classes.scores(own), result[block]))
         return result
+
+    def predictions(self) -> pl.Series:
+        """Labels or numbers."""
+        task = self.model.task
+        return pl.Series(self.numbers()) if isinstance(task, Regression) else task.values.gather(self.classes())
 
     def staged_answers(self) -> Iterator[Array]:
         """As `answers`, by the first round of members, by the first two, and so on."""

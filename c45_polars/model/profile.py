@@ -43,11 +43,20 @@ class Spread:
 
 
 @dataclass(frozen=True, eq=False)
+class Effect:
+    """Which way a column moves the answer, in each of its bands."""
+
+    means: Array  # of the contributions; 0 where there are no cases
+    shares: Array  # of the exposure, among the cases that those are from
+
+
+@dataclass(frozen=True, eq=False)
 class Profile:
     cases: float  # behind the shares
     scores: Mapping[int, Spread]  # by class; a number is 0
     columns: Mapping[str, Spread]  # the tested ones
     null_shares: Mapping[str, float]
+    effects: Mapping[str, Effect] | None = None  # on the class of interest; only a saved model has them here
 
 
 def are_repeated(values: Array) -> Array:
@@ -78,6 +87,7 @@ class Sample:
     extremes: dict[str, list[Any]]  # stored values, among which are each column's lowest and highest
     null_weights: dict[str, float]
     weight: float  # of all the rows
+    exposures: Array | None = None
     # An ensemble is too sure of the rows that it learned from, so its learner may say more:
     judges: Array | None = None  # bool [members, sampled rows]: the member did not learn from the row
     held_out: tuple[Array, Array] | None = None  # the answers for some such rows, and their weights

@@ -7,6 +7,7 @@ import numpy as np
 
 from c45_kernels.layout import LEAF
 from c45_polars.explain.picture.groups import heaviest_branches
+from c45_polars.explain.rates import answers_of, rates_of
 from c45_polars.model.model import Model
 from c45_polars.model.tree import Tree
 from c45_polars.model.words import branch_text
@@ -19,7 +20,8 @@ _MOST_DEPTH = 12  # each level is indented further
 @dataclass
 class Branch:
     condition: str
-    rate: float
+    answer: float  # the model's own
+    rate: float  # in training
     share: float
     rule: int | None  # a leaf's number
     hidden: int = 0  # leaves below it that are left out
@@ -40,7 +42,7 @@ def _shown(tree: Tree) -> set[int]:
 
 
 def outline(model: Model, tree: Tree, interest: int) -> Branch:
-    rates, shares = model.cases_of(tree, interest) / tree.weight, tree.weight / tree.weight[0]
+    answers, rates = answers_of(model, interest), rates_of(model, tree, interest)
     leaves = (tree.kind == LEAF).astype(np.int64)
     for node in range(len(leaves) - 1, 0, -1):
         leaves[tree.parent[node]] += leaves[node]
@@ -48,8 +50,8 @@ def outline(model: Model, tree: Tree, interest: int) -> Branch:
 
     def branch(node: int, text: str, first_leaf: int) -> Branch:
         if tree.kind[node] == LEAF:
-            return Branch(text, rates[node], shares[node], first_leaf)
-        own = Branch(text, rates[node], shares[node], None)
+            return Branch(text, answers[node], rates.rate[node], rates.share[node], first_leaf)
+        own = Branch(text, answers[node], rates.rate[node], rates.share[node], None)
         for child in tree.branches(node):
             if child in shown:
                 condition = tree.condition(child)

@@ -11,6 +11,7 @@ import polars as pl
 from c45_polars.data.schema import Attribute
 from c45_polars.model.banding import profile_of
 from c45_polars.model.combination import Combination, Link
+from c45_polars.model.effects import training_effects
 from c45_polars.model.file import rule_sets, trees
 from c45_polars.model.file.columns import SavedColumn, read_attributes, write_attributes
 from c45_polars.model.file.fields import Amount, Part, Share, Weight, check_thresholds, expect, floats
@@ -107,7 +108,7 @@ def _read_member(saved: _SavedMember, attributes: list[Attribute], outputs: int)
 def _write_training(model: Model) -> _Training:
     training, profile = model.training, profile_of(model)
     told = dict(vars(training))
-    told["profile"] = None if profile is None else write_profile(profile)
+    told["profile"] = None if profile is None else write_profile(profile, training_effects(model, model.task.interest(None)))
     if training.importances is not None:
         told["importances"] = training.importances.tolist()
     return _Training(**told)

@@ -1,0 +1,173 @@
+"""`c45 fit`."""
+
+from c45_polars.cli.common import with_cutoff, cutoff_of, notice, print_json, reader_of, report_reading, set_parameters, size_line, target_of, training_table
+import json
+import sys
+import warnings
+from argparse import Namespace
+from collections.abc import Callable, Collection, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from inspect import signature
+from itertools import islice
+from typing import Any
+
+import polars as pl
+
+from c45_polars.cli.compiling import compile_kernels
+from c45_polars.cli.flags import (
+    EXPORT_FORMATS,
+    EXPORTING,
+    INTEREST,
+    LEARNING,
+    PREDICTING,
+    READING,
+    Flags,
+    given_flags,
+    given_parameters,
+    require_applicable,
+)
+from c45_polars.cli.output import Columns, check_output, write_bytes, write_table, write_text
+from c45_polars.cli.streams import print_results
+from c45_polars.data.examples import TableOptions, open_training_table
+from c45_polars.data.schema import require_columns
+from c45_polars.data.sources import Source
+from c45_polars.data.stream import in_batches
+from c45_polars.estimators.c45 import C45Classifier
+from c45_polars.estimators.loading import LEARNERS, AnyEstimator, load
+from c45_polars.estimators.splits import split_report
+from c45_polars.evaluation.cross_validation import cross_validate
+from c45_polars.evaluation.figures import Figures
+from c45_polars.evaluation.measuring import count_errors, measure
+from c45_polars.evaluation.printout import as_text, brief_line, full_blocks, stability_blocks
+from c45_polars.explain.contributions import Contributions, Reasons
+from c45_polars.explain.explanation import Explanation
+from c45_polars.explain.text import size_text, text_lines
+from c45_polars.learn.gradient.validation import Validation
+from c45_polars.learn.learner import by_name
+from c45_polars.model.model import Model
+from c45_polars.model.predictor import Predictor
+from c45_polars.model.reader import BatchReader
+from c45_polars.model.unseen import UnseenValues
+from c45_polars.model.words import aligned, plain, value_text
+from c45_polars.parameters.declarations import check_cutoff, check_parameters
+from c45_polars.progress import compile_notice
+
+_MOST_LINES = 100  # of a model that is printed
+_FOR_FRACTIONS = "regression-tree"
+
+
+def _print_model(estimator: AnyEstimator, saved: str | None) -> None:
+    lines = list(islice(text_lines(estimator.model_), _MOST_LINES + 1))
+    if len(lines) > _MOST_LINES:
+        how = f"c45 show {saved}" if saved else "add -o MODEL, then run c45 show MODEL"
+        lines[-1] = f"... cut short. To see it all: {how}"
+    print_results(*lines, "", size_line(estimator))
+
+
+def _print_errors(model: Model, results: dict[str, Figures], in_passes: bool) -> None:
+    if "training" in results:
+        print_results(brief_line("Training errors", results["training"], model))
+    if "test" in results:
+        print_results("", as_text(full_blocks("Test errors", results["test"], model)))
+    if "cross_validation" in results:
+        print_results("", as_text(full_blocks("Cross-validation errors", results["cross_validation"], model)))
+    if list(results) == ["training"]:
+        ways = "--test FILE" if in_passes else "--cv 10 or --test FILE"
+        notice(f"Training errors flatter a model. For an honest estimate, add {ways}.")
+
+
+def _client(scheduler: str | None) -> AbstractContextManager[Any]:
+    if scheduler is None:
+        return nullcontext()
+    try:
+        from distributed import Client
+    except ImportError:
+        raise ValueError("--scheduler needs Dask: install c45-polars with its extra 'dask'") from None
+    return Client(scheduler, set_as_default=False)  # type: ignore[no-any-return]
+
+
+def _has_fractions(source: Source, target: str) -> bool:
+    """A table that is not in memory is read a batch at a time."""
+    require_columns([target], source.names, "the target")
+    for part in in_batches(source, [target]):
+        (values,), _ = part.read([target])
+        if not (values.dtype.is_float() or values.dtype.is_decimal()):
+            return False
+        if (values != values.floor()).any():
+            return True
+    return False
+
+
+def _usual_learner(arguments: Namespace, source: Source, target: str) -> str:
+    if "loss" in arguments:
+        reason = "A loss is given"
+    elif arguments.scheduler is None and _has_fractions(source, target):
+        reason = f"The target {target!r} has fractions"
+    else:
+        return "c45"
+    notice(f"{reason}, so the learner is {_FOR_FRACTIONS}. Choose another with --learner.")
+    return _FOR_FRACTIONS
+
+
+def _check_flags(arguments: Namespace, in_passes: bool) -> None:
+    check_output(arguments.output, [own for own in (arguments.data, arguments.test, arguments.validation) if own])
+    if in_passes and arguments.cv is not None:
+        raise ValueError(
+            "--cv needs the table in memory. With --memory-limit or --scheduler, use --test FILE"
+        )
+    if arguments.cv_by is not None and arguments.cv is None:
+        raise ValueError("--cv-by needs the number of folds: add --cv 5")
+
+
+def _estimator(arguments: Namespace) -> AnyEstimator:
+    estimator = LEARNERS[arguments.learner]()
+    set_parameters(estimator, arguments)
+    applicable = [*signature(estimator.fit).parameters, *(["cutoff"] if hasattr(estimator, "with_cutoff") else [])]
+    given = [name for name in ("validation", "cutoff") if getattr(arguments, name) is not None]
+    require_applicable(given, applicable, f"the learner {arguments.learner}")
+    return estimator
+
+
+def fit(arguments: Namespace) -> None:
+    if arguments.learner is not None:  # a stray flag is refused before the table is read
+        _estimator(arguments)
+    cutoff, reading, weight = cutoff_of(arguments), given_flags(arguments, READING), arguments.sample_weight
+    in_passes = arguments.memory_limit is not None or arguments.scheduler is not None
+    _check_flags(arguments, in_passes)
+    source = training_table(arguments)
+    require_columns([arguments.cv_by] if arguments.cv_by else [], source.names, "in --cv-by,")
+    target = target_of(arguments, source)
+    arguments.learner = arguments.learner or _usual_learner(arguments, source, target)
+    estimator = _estimator(arguments)
+    stopping = {} if arguments.validation is None else {"validation": Validation(arguments.validation, reading)}
+    with _client(arguments.scheduler) as client:
+        estimator.fit(source, target, weight, memory_limit=arguments.memory_limit, client=client, **stopping)
+    report_reading(source)
+    estimator = with_cutoff(estimator, cutoff)
+    if arguments.output:
+        estimator.save(arguments.output)
+        notice(f"Saved the model to {arguments.output}.")
+
+    results, reader = {}, reader_of(estimator)
+    if arguments.scheduler is None:  # else the table is for the workers to read
+        with warnings.catch_warnings(action="ignore"):  # the fit has given them
+            if arguments.json:
+                results["training"] = measure(reader, source, target, weight, batched=in_passes).to_dict()
+            else:
+                results["training"] = count_errors(reader, source, target, weight, batched=in_passes)
+    if arguments.test:
+        test = reader.open(arguments.test, **reading)
+        results["test"] = measure(reader, test, target, weight if weight in test.names else None).to_dict()
+        report_reading(test)
+    if arguments.cv is not None:
+        results["cross_validation"] = cross_validate(
+            estimator, source, target, weight, arguments.cv, arguments.cv_by
+        )
+
+    if arguments.json:
+        print_json(estimator, results)
+    else:
+        _print_model(estimator, arguments.output)
+        _print_errors(estimator.model_, results, in_passes)
+
+
