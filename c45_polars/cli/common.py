@@ -2,54 +2,27 @@
 
 import json
 import sys
-import warnings
 from argparse import Namespace
-from collections.abc import Callable, Collection, Iterator
-from contextlib import AbstractContextManager, nullcontext
-from inspect import signature
-from itertools import islice
-from typing import Any
 
-import polars as pl
-
-from c45_polars.cli.compiling import compile_kernels
 from c45_polars.cli.flags import (
-    EXPORT_FORMATS,
-    EXPORTING,
-    INTEREST,
     LEARNING,
-    PREDICTING,
     READING,
     Flags,
     given_flags,
     given_parameters,
     require_applicable,
 )
-from c45_polars.cli.output import Columns, check_output, write_bytes, write_table, write_text
 from c45_polars.cli.streams import print_results
 from c45_polars.data.examples import TableOptions, open_training_table
-from c45_polars.data.schema import require_columns
 from c45_polars.data.sources import Source
-from c45_polars.data.stream import in_batches
 from c45_polars.estimators.classifier import Classifier
-from c45_polars.estimators.c45 import C45Classifier
-from c45_polars.estimators.loading import LEARNERS, AnyEstimator, load
-from c45_polars.estimators.splits import split_report
-from c45_polars.evaluation.cross_validation import cross_validate
+from c45_polars.estimators.loading import AnyEstimator
 from c45_polars.evaluation.figures import Figures
-from c45_polars.evaluation.measuring import count_errors, measure
-from c45_polars.evaluation.printout import as_text, errors_line, figure_blocks, stability_blocks
-from c45_polars.explain.contributions import Contributions, Reasons
-from c45_polars.explain.explanation import Explanation
-from c45_polars.explain.text import size_text, text_lines
-from c45_polars.learn.gradient.validation import Validation
+from c45_polars.explain.text import size_text
 from c45_polars.learn.learner import by_name
 from c45_polars.model.predictor import Predictor
 from c45_polars.model.reader import BatchReader
-from c45_polars.model.unseen import UnseenValues
-from c45_polars.model.words import aligned, plain, value_text
 from c45_polars.parameters.declarations import check_cutoff, check_parameters
-from c45_polars.progress import compile_notice
 
 _MOST_NOTES = 8  # on how a file was read
 
@@ -125,5 +98,3 @@ def cutoff_of(arguments: Namespace) -> tuple[str, float] | None:
 
 def print_json(estimator: AnyEstimator, results: dict[str, Figures]) -> None:
     print_results(json.dumps({"size": estimator.size_, **results}, default=str))
-
-

@@ -1,56 +1,42 @@
 """`c45 fit`."""
 
-from c45_polars.cli.common import with_cutoff, cutoff_of, notice, print_json, reader_of, report_reading, set_parameters, size_line, target_of, training_table
-import json
-import sys
 import warnings
 from argparse import Namespace
-from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from inspect import signature
 from itertools import islice
 from typing import Any
 
-import polars as pl
-
-from c45_polars.cli.compiling import compile_kernels
+from c45_polars.cli.common import (
+    cutoff_of,
+    notice,
+    print_json,
+    reader_of,
+    report_reading,
+    set_parameters,
+    size_line,
+    target_of,
+    training_table,
+    with_cutoff,
+)
 from c45_polars.cli.flags import (
-    EXPORT_FORMATS,
-    EXPORTING,
-    INTEREST,
-    LEARNING,
-    PREDICTING,
     READING,
-    Flags,
     given_flags,
-    given_parameters,
     require_applicable,
 )
-from c45_polars.cli.output import Columns, check_output, write_bytes, write_table, write_text
+from c45_polars.cli.output import check_output
 from c45_polars.cli.streams import print_results
-from c45_polars.data.examples import TableOptions, open_training_table
 from c45_polars.data.schema import require_columns
 from c45_polars.data.sources import Source
 from c45_polars.data.stream import in_batches
-from c45_polars.estimators.c45 import C45Classifier
-from c45_polars.estimators.loading import LEARNERS, AnyEstimator, load
-from c45_polars.estimators.splits import split_report
+from c45_polars.estimators.loading import LEARNERS, AnyEstimator
 from c45_polars.evaluation.cross_validation import cross_validate
 from c45_polars.evaluation.figures import Figures
 from c45_polars.evaluation.measuring import count_errors, measure
-from c45_polars.evaluation.printout import as_text, brief_line, full_blocks, stability_blocks
-from c45_polars.explain.contributions import Contributions, Reasons
-from c45_polars.explain.explanation import Explanation
-from c45_polars.explain.text import size_text, text_lines
+from c45_polars.evaluation.printout import as_text, brief_line, full_blocks
+from c45_polars.explain.text import text_lines
 from c45_polars.learn.gradient.validation import Validation
-from c45_polars.learn.learner import by_name
 from c45_polars.model.model import Model
-from c45_polars.model.predictor import Predictor
-from c45_polars.model.reader import BatchReader
-from c45_polars.model.unseen import UnseenValues
-from c45_polars.model.words import aligned, plain, value_text
-from c45_polars.parameters.declarations import check_cutoff, check_parameters
-from c45_polars.progress import compile_notice
 
 _MOST_LINES = 100  # of a model that is printed
 _FOR_FRACTIONS = "regression-tree"
@@ -110,7 +96,9 @@ def _usual_learner(arguments: Namespace, source: Source, target: str) -> str:
 
 
 def _check_flags(arguments: Namespace, in_passes: bool) -> None:
-    check_output(arguments.output, [own for own in (arguments.data, arguments.test, arguments.validation) if own])
+    check_output(
+        arguments.output, [own for own in (arguments.data, arguments.test, arguments.validation) if own]
+    )
     if in_passes and arguments.cv is not None:
         raise ValueError(
             "--cv needs the table in memory. With --memory-limit or --scheduler, use --test FILE"
@@ -122,7 +110,10 @@ def _check_flags(arguments: Namespace, in_passes: bool) -> None:
 def _estimator(arguments: Namespace) -> AnyEstimator:
     estimator = LEARNERS[arguments.learner]()
     set_parameters(estimator, arguments)
-    applicable = [*signature(estimator.fit).parameters, *(["cutoff"] if hasattr(estimator, "with_cutoff") else [])]
+    applicable = [
+        *signature(estimator.fit).parameters,
+        *(["cutoff"] if hasattr(estimator, "with_cutoff") else []),
+    ]
     given = [name for name in ("validation", "cutoff") if getattr(arguments, name) is not None]
     require_applicable(given, applicable, f"the learner {arguments.learner}")
     return estimator
@@ -139,7 +130,9 @@ def fit(arguments: Namespace) -> None:
     target = target_of(arguments, source)
     arguments.learner = arguments.learner or _usual_learner(arguments, source, target)
     estimator = _estimator(arguments)
-    stopping = {} if arguments.validation is None else {"validation": Validation(arguments.validation, reading)}
+    stopping = (
+        {} if arguments.validation is None else {"validation": Validation(arguments.validation, reading)}
+    )
     with _client(arguments.scheduler) as client:
         estimator.fit(source, target, weight, memory_limit=arguments.memory_limit, client=client, **stopping)
     report_reading(source)
@@ -169,5 +162,3 @@ def fit(arguments: Namespace) -> None:
     else:
         _print_model(estimator, arguments.output)
         _print_errors(estimator.model_, results, in_passes)
-
-

@@ -148,7 +148,11 @@ class Views(Estimator):
         if y is None and model.task.target not in source.names:
             return tables.rules_table(model, reader.batch(source), interest=interest)
         source, labels, _ = reader.labelled(source, model.task.target if y is None else y)
-        actual = labels.to_numpy() if isinstance(model.task, Regression) else class_numbers(labels, model.classes.labels)
+        actual = (
+            labels.to_numpy()
+            if isinstance(model.task, Regression)
+            else class_numbers(labels, model.classes.labels)
+        )
         return tables.rules_table(model, reader.batch(source), actual, interest)
 
     def explain(self, X: Any) -> pl.DataFrame:
@@ -230,7 +234,13 @@ class Views(Estimator):
         return dot.dot(self._fitted, max_depth)
 
     def to_html(
-        self, X: Any = None, y: Any = None, *, pos_label: Any = None, title: str | None = None, by: str | None = None
+        self,
+        X: Any = None,
+        y: Any = None,
+        *,
+        pos_label: Any = None,
+        title: str | None = None,
+        by: str | None = None,
     ) -> str:
         """Write a report that can be sent: one offline page on what is predicted, how well, and why.
 

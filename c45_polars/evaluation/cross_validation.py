@@ -21,11 +21,11 @@ from c45_polars.evaluation.folds import Fold, are_counts, folds_of_counts, folds
 from c45_polars.evaluation.number_figures import number_figures
 from c45_polars.evaluation.number_measuring import observed_in
 from c45_polars.evaluation.outcomes import Outcomes
-from c45_polars.model.task import Regression
 from c45_polars.evaluation.predictions import Predictions, all_labels, predictions_of
 from c45_polars.model.model import Model
 from c45_polars.model.predictor import Batch, Predictor
 from c45_polars.model.reader import BatchReader, as_learned
+from c45_polars.model.task import Regression
 from c45_polars.progress import Progress, wanted
 from c45_polars.team import Team, thread_count
 
@@ -38,7 +38,9 @@ def _fitted_copy(
     # The ignored columns are gone already.
     copy = clone(estimator).set_params(ignore=None, progress=False, n_jobs=threads).fit(rows, labels, weights)
     task = estimator.model_.task
-    if not isinstance(task, Regression) and task.cutoff and len(copy.classes_) == 2:  # a fold may lack a class
+    if (
+        not isinstance(task, Regression) and task.cutoff and len(copy.classes_) == 2
+    ):  # a fold may lack a class
         copy = copy.with_cutoff(task.labels[task.cutoff.label], task.cutoff.probability)
     # A rare category may well be missing from a fold.
     return BatchReader(Predictor(copy.model_), "unknown", threads, type(copy).__name__)
@@ -66,7 +68,9 @@ class _OfNumber:
         self.strata = (actual.rank("min").to_numpy().astype(np.int64) - 1) * _RANGES // len(actual)
 
     def result(self, batch: Batch, actual: pl.Series, weights: Array) -> Outcomes:
-        return Outcomes.of(self._task, observed_in(batch, as_learned(actual, self._task, self._target), weights))
+        return Outcomes.of(
+            self._task, observed_in(batch, as_learned(actual, self._task, self._target), weights)
+        )
 
     def figures(self, results: Sequence[Outcomes]) -> Figures:
         errors = [result.rmse for result in results]

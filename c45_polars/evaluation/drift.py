@@ -15,7 +15,10 @@ _FALSE_ALARMS = 0.002  # in a whole report
 
 def _shift(spread: Spread, profile: Profile, counts: Counts, key: int | str, tests: int) -> Shift:
     weights = counts.bands[key]
-    index, bands = stability_index(spread, profile, weights, counts.cases), np.count_nonzero(spread.shares + weights)
+    index, bands = (
+        stability_index(spread, profile, weights, counts.cases),
+        np.count_nonzero(spread.shares + weights),
+    )
     if index < STABLE:
         return Shift(index, "stable")
     if index < chdtri(max(1, bands - 1), _FALSE_ALARMS / tests) * (1 / counts.cases + 1 / profile.cases):

@@ -14,18 +14,24 @@ from c45_polars.data.schema import kind_of
 from c45_polars.data.sources import Source
 from c45_polars.data.stream import in_batches
 from c45_polars.data.target import case_columns, cases_of, class_numbers, target_name
-from c45_polars.evaluation.bands import bands_of, calibration_table, cutoffs_table, gains_table, squared_weights
+from c45_polars.evaluation.bands import (
+    bands_of,
+    calibration_table,
+    cutoffs_table,
+    gains_table,
+    squared_weights,
+)
 from c45_polars.evaluation.figures import Figures, all_figures, error_figures
+from c45_polars.evaluation.number_measuring import measure_number
 from c45_polars.evaluation.predictions import Predictions, all_labels, predictions_of
+from c45_polars.evaluation.printout import figure_blocks, gains_blocks
 from c45_polars.evaluation.result import Evaluation
 from c45_polars.evaluation.segments import SegmentCases, cases_in, segmented, segments_table
-from c45_polars.evaluation.number_measuring import measure_number
-from c45_polars.evaluation.printout import figure_blocks, gains_blocks
 from c45_polars.evaluation.stability import stability_index
 from c45_polars.model.banding import profile_of
-from c45_polars.model.task import Regression
 from c45_polars.model.model import Model
 from c45_polars.model.reader import BatchReader
+from c45_polars.model.task import Regression
 from c45_polars.model.unseen import UnseenValues
 
 _MOST_NAMED = 8  # new labels in a warning

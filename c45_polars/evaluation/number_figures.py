@@ -36,7 +36,9 @@ def _deviance_explained(outcomes: Outcomes, task: Regression) -> float | None:
     """Against the table's own mean or quantile, as R² is."""
     if len(outcomes.by_actual) < 2:
         return None
-    exposure, excess, precision = (outcomes.by_actual[name].to_numpy() for name in ("exposure", "excess", "precision"))
+    exposure, excess, precision = (
+        outcomes.by_actual[name].to_numpy() for name in ("exposure", "excess", "precision")
+    )
     rates, constant = excess / exposure, excess.sum() / exposure.sum()
     if task.loss.quantile is not None:
         constant = quantile_of(rates, exposure, task.loss.quantile)

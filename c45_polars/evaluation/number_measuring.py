@@ -15,7 +15,13 @@ from c45_polars.data.sources import Source
 from c45_polars.data.stream import in_batches
 from c45_polars.data.target import case_columns, cases_of
 from c45_polars.evaluation.bands import squared_weights
-from c45_polars.evaluation.number_figures import band_sums, number_figures, number_gains, residual_ranges, side_by_side
+from c45_polars.evaluation.number_figures import (
+    band_sums,
+    number_figures,
+    number_gains,
+    residual_ranges,
+    side_by_side,
+)
 from c45_polars.evaluation.outcomes import SUMS, Observed, Outcomes
 from c45_polars.evaluation.printout import band_blocks, number_blocks
 from c45_polars.evaluation.result import Evaluation
@@ -36,11 +42,15 @@ class _Measured:
     in_bands: Array  # the weight in each band of the profile's score
 
     def __add__(self, other: "_Measured") -> "_Measured":
-        return _Measured(self.outcomes + other.outcomes, self.by_node + other.by_node, self.in_bands + other.in_bands)
+        return _Measured(
+            self.outcomes + other.outcomes, self.by_node + other.by_node, self.in_bands + other.in_bands
+        )
 
 
 def observed_in(batch: Batch, actual: pl.Series, weights: Array, counted: bool = True) -> Observed:
-    return Observed(actual.to_numpy(), batch.rates(), batch.exposures(), weights, squared_weights(weights, counted))
+    return Observed(
+        actual.to_numpy(), batch.rates(), batch.exposures(), weights, squared_weights(weights, counted)
+    )
 
 
 def _measured(batch: Batch, own: Observed) -> _Measured:
@@ -61,7 +71,9 @@ def _segments(model: Model, outcomes: Outcomes, by_node: Array) -> pl.DataFrame:
     sums = dict(zip(SUMS, by_node[:, numbered(model.members[0])], strict=True))
     now = side_by_side(outcomes, model.number, sums)
     now.insert_column(1, (now["cases"] / outcomes.total("cases")).alias("share"))
-    return training.select("trial", "rule", "conditions", training_share="share", training_mean="rate").hstack(now)
+    return training.select(
+        "trial", "rule", "conditions", training_share="share", training_mean="rate"
+    ).hstack(now)
 
 
 def _are_counts(source: Source, y: Any, weight: Any, batched: bool) -> bool:

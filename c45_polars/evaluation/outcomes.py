@@ -80,7 +80,9 @@ class Observed:
 @dataclass(frozen=True)
 class Outcomes:
     by_rate: pl.DataFrame  # a `key` for the predicted rate, and the SUMS
-    by_actual: pl.DataFrame  # a `key` for the actual one, `exposure`, `excess` over the baseline, and `precision`
+    by_actual: (
+        pl.DataFrame
+    )  # a `key` for the actual one, `exposure`, `excess` over the baseline, and `precision`
     residuals: pl.DataFrame  # coarse keys for the predicted rate and the `residual`, and `cases`
     losses: Array  # sums of the squared error, the absolute error and the deviance
     moments: Array  # sums of the target less its training mean, and of the square of that
@@ -95,7 +97,10 @@ class Outcomes:
             "excess": weights * (own.actual - task.baseline * own.exposures),
             "precision": weights * own.exposures ** (2 - task.loss.power),
         }
-        residuals = {"key": key.round(_COARSE_DECIMALS), "residual": _key(task, errors).round(_COARSE_DECIMALS)}
+        residuals = {
+            "key": key.round(_COARSE_DECIMALS),
+            "residual": _key(task, errors).round(_COARSE_DECIMALS),
+        }
         losses = (errors**2, np.abs(errors), task.loss.deviances(own.actual, expected))
         return cls(
             _by_key(pl.DataFrame({"key": key, **own.sums(task)})),
@@ -133,7 +138,9 @@ class Outcomes:
             exposure, effective = sums["exposure"], sums["cases"] ** 2 / sums["squares"]
             predicted, observed = sums["expected"] / exposure, sums["actual"] / exposure
             if task.loss.power:  # a group with few events tells little of its own variance
-                dispersion = self.total("errors") / self.total("variance") * sums["variance"] / sums["expected"]
+                dispersion = (
+                    self.total("errors") / self.total("variance") * sums["variance"] / sums["expected"]
+                )
                 low, high = (end / exposure for end in total_interval(sums["actual"], dispersion))
             else:
                 variance = sums["errors"] / sums["squares"] - (observed - predicted) ** 2

@@ -11,8 +11,8 @@ from c45_polars.evaluation.stability import SCHEMA
 from c45_polars.explain.numbers import percent, quantity, times, whole
 from c45_polars.explain.rates import measure_of
 from c45_polars.model.model import Model
-from c45_polars.model.task import Regression
 from c45_polars.model.profile import SHIFTED, STABLE
+from c45_polars.model.task import Regression
 from c45_polars.model.words import aligned, plain, value_text
 
 _WIDEST = 30  # classes in a printed confusion matrix
@@ -109,7 +109,9 @@ def figure_blocks(title: str, figures: Figures) -> Iterator[Block]:
     yield errors_line(title, figures)
     if "folds" in figures:
         rates, deviation = figures["fold_error_rates"], figures["error_rate_sd"]
-        yield from _fold_blocks(figures, f"{min(rates):.1%} to {max(rates):.1%}, standard deviation {deviation:.1%}")
+        yield from _fold_blocks(
+            figures, f"{min(rates):.1%} to {max(rates):.1%}, standard deviation {deviation:.1%}"
+        )
     yield f"Always predicting the majority class: {figures['baseline_error_rate']:.1%} errors"
     yield f"Kappa: {_share(figures['kappa'])}"
     if "total_cost" in figures:

@@ -9,17 +9,17 @@ import numpy as np
 from c45_polars.data.sources import Source
 from c45_polars.data.stream import in_batches
 from c45_polars.data.target import cases_of, class_numbers
+from c45_polars.evaluation.drift import drift_of
 from c45_polars.evaluation.measuring import measure
 from c45_polars.evaluation.result import Evaluation, residuals_of
-from c45_polars.evaluation.drift import drift_of
 from c45_polars.evaluation.stability import compared, sample_of_table
-from c45_polars.model.banding import profile_from, profile_of
-from c45_polars.model.effects import sampled_effects, training_effects
-from c45_polars.model.task import Regression
 from c45_polars.evaluation.training import training_evaluation
 from c45_polars.explain.report.findings import Basis, Effects, Findings, Quality, has_page_of_rules
+from c45_polars.model.banding import profile_from, profile_of
+from c45_polars.model.effects import sampled_effects, training_effects
 from c45_polars.model.model import Model
 from c45_polars.model.reader import BatchReader
+from c45_polars.model.task import Regression
 
 
 def _is_training_table(model: Model, source: Source, y: Any, evaluation: Evaluation) -> bool:

@@ -8,12 +8,12 @@ import numpy as np
 
 from c45_kernels.layout import LEAF, Array
 from c45_polars.evaluation.measuring import evaluation_of
-from c45_polars.model.task import Regression
 from c45_polars.evaluation.predictions import Predictions, predictions_of_answers
 from c45_polars.evaluation.result import Evaluation
 from c45_polars.evaluation.segments import divides_cases, training_cases
 from c45_polars.model.model import Model
 from c45_polars.model.scorecard import CasesBySum, Scorecard
+from c45_polars.model.task import Regression
 from c45_polars.model.tree import Tree
 from c45_polars.model.weights import Amounts, ClassWeights, Shares
 

@@ -116,7 +116,9 @@ def _without_noisy_edges(bands: Bands, scores: Array, rougher: Array, weights: A
     return Bands(np.zeros(0), edges)
 
 
-def _score_spread(scores: Array, weights: Array, rougher: Array | None, rounding: float, are_numbers: bool) -> Spread:
+def _score_spread(
+    scores: Array, weights: Array, rougher: Array | None, rounding: float, are_numbers: bool
+) -> Spread:
     """`rougher` has the scores by half as many members, if they are by only some."""
     edges = quantile_edges(scores, weights)
     # An edge lies just above its score, which rounding may move a little.
@@ -143,7 +145,11 @@ def profile_from(predictor: Predictor, sample: Sample) -> Profile:
     are_numbers = not isinstance(model.task, Classification)
     scores = {
         output: _score_spread(
-            answers[:, output], weights, None if rougher is None else rougher[:, output], rounding, are_numbers
+            answers[:, output],
+            weights,
+            None if rougher is None else rougher[:, output],
+            rounding,
+            are_numbers,
         )
         for output in scored_outputs(model)
     }

@@ -26,7 +26,9 @@ def _affordable(model: Model) -> Model:
         return model
     nodes = np.cumsum([len(member.weight) for member in model.members])
     count = max(1, int((nodes * _LEAST_ROWS <= _STEPS).sum()))
-    return replace(model, members=model.members[:count], combination=replace(model.combination, scale=1 / count))
+    return replace(
+        model, members=model.members[:count], combination=replace(model.combination, scale=1 / count)
+    )
 
 
 def sampled_effects(model: Model, sample: Sample, profile: Profile, output: int) -> dict[str, Effect] | None:
@@ -46,7 +48,9 @@ def sampled_effects(model: Model, sample: Sample, profile: Profile, output: int)
     for (name, attribute), own in zip(tested.items(), credits, strict=True):
         bands = profile.columns[name].bands
         places = bands.of(Gauge(attribute)(batch.given[name]))
-        cases, totals, shares = (np.bincount(places, part, len(bands)) for part in (weights, weights * own, exposed))
+        cases, totals, shares = (
+            np.bincount(places, part, len(bands)) for part in (weights, weights * own, exposed)
+        )
         effects[name] = Effect(totals / np.where(cases > 0, cases, 1), shares / shares.sum())
     return effects
 

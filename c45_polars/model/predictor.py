@@ -256,7 +256,9 @@ class Batch:
     def predictions(self) -> pl.Series:
         """Labels or numbers."""
         task = self.model.task
-        return pl.Series(self.numbers()) if isinstance(task, Regression) else task.values.gather(self.classes())
+        return (
+            pl.Series(self.numbers()) if isinstance(task, Regression) else task.values.gather(self.classes())
+        )
 
     def staged_answers(self) -> Iterator[Array]:
         """As `answers`, by the first round of members, by the first two, and so on."""

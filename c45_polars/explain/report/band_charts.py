@@ -44,7 +44,11 @@ class BandChart:
 
 def range_labels(bands: Bands, text: Callable[[float], str]) -> list[str]:
     edges = list(map(text, bands.edges.tolist()))
-    return [*(f"\N{LESS-THAN OR EQUAL TO} {edge}" for edge in edges), f"> {edges[-1]}" if edges else "known", "unknown"]
+    return [
+        *(f"\N{LESS-THAN OR EQUAL TO} {edge}" for edge in edges),
+        f"> {edges[-1]}" if edges else "known",
+        "unknown",
+    ]
 
 
 def _labels(attribute: Attribute, bands: Bands) -> list[str]:
@@ -62,16 +66,24 @@ def _labels(attribute: Attribute, bands: Bands) -> list[str]:
 
 def _factor_axis(logs: list[float]) -> Axis:
     low, high = min(0, *logs), max(0, *logs)
-    step = math.log(next((own for own in _FACTORS if (high - low) / math.log(own) < _MOST_TICKS - 1), _FACTORS[-1]))
+    step = math.log(
+        next((own for own in _FACTORS if (high - low) / math.log(own) < _MOST_TICKS - 1), _FACTORS[-1])
+    )
     first = math.floor(low / step)
     count = max(1, math.ceil(high / step) - first)
-    ticks = [(place / count, f"\N{MULTIPLICATION SIGN}{math.exp(min(700, (first + place) * step)):.3g}") for place in range(count + 1)]
+    ticks = [
+        (place / count, f"\N{MULTIPLICATION SIGN}{math.exp(min(700, (first + place) * step)):.3g}")
+        for place in range(count + 1)
+    ]
     return Axis(first * step, (first + count) * step, ticks)
 
 
 def _scale(model: Model, output: int, means: list[float]) -> tuple[Axis, Callable[[float], str], str]:
     """The axis, the text of an effect, and what an effect is."""
-    task, signed_axis = model.task, axis_over([0, *means], lambda value, step: "+" * (value > 0) + as_number(value, step))
+    task, signed_axis = (
+        model.task,
+        axis_over([0, *means], lambda value, step: "+" * (value > 0) + as_number(value, step)),
+    )
     if isinstance(task, Regression):
         if model.combination.link is Link.LOG:
             return _factor_axis(means), factor, "the factor by which that column moves the prediction"
@@ -93,9 +105,19 @@ def effect_charts(model: Model, effects: Effects, output: int, most: int) -> tup
     means = [mean for name in names for mean in effects.by_column[name].means.tolist()]
     (axis, text, meaning), charts = _scale(model, output, means), []
     for name in names:
-        attribute, own, bands = model.tested_columns[name], effects.by_column[name], effects.profile.columns[name].bands
-        order, tips, labels = np.flatnonzero(own.shares).tolist(), band_names(attribute, bands), _labels(attribute, bands)
-        in_line = range(len(bands.alone) if attribute.ordered else 0) or range(len(bands.alone), len(bands) - 1)
+        attribute, own, bands = (
+            model.tested_columns[name],
+            effects.by_column[name],
+            effects.profile.columns[name].bands,
+        )
+        order, tips, labels = (
+            np.flatnonzero(own.shares).tolist(),
+            band_names(attribute, bands),
+            _labels(attribute, bands),
+        )
+        in_line = range(len(bands.alone) if attribute.ordered else 0) or range(
+            len(bands.alone), len(bands) - 1
+        )
         if not attribute.is_cut:
             order.sort(key=lambda band: (band >= len(bands.alone), own.means[band]))
         marks = [
@@ -120,7 +142,11 @@ def movement_chart(model: Model, own: Movement, score_text: Callable[[float], st
         name, labels = plain(own.column), _labels(model.tested_columns[own.column], own.bands)
     axis = axis_over([0, *own.then, *own.now], as_share)
     bands = [
-        Band(label, f"{label}: {percent(then)} in training, {percent(now)} now", [axis.share(then), axis.share(now)])
+        Band(
+            label,
+            f"{label}: {percent(then)} in training, {percent(now)} now",
+            [axis.share(then), axis.share(now)],
+        )
         for label, then, now in zip(labels, own.then, own.now, strict=True)
         if then or now
     ]

@@ -72,7 +72,11 @@ def gains_chart(gains: pl.DataFrame) -> Chart | None:
     """None if the class has no cases."""
     rows = gains.select("cumulative_share", "captured").fill_nan(None).drop_nulls().rows()
     axis, across = axis_over([0, 1], as_share), "Cases taken, likeliest first"
-    return Chart("Gains", across, "Share found", axis, axis, (0, 1), [(0, 0), *rows], is_line=True) if rows else None
+    return (
+        Chart("Gains", across, "Share found", axis, axis, (0, 1), [(0, 0), *rows], is_line=True)
+        if rows
+        else None
+    )
 
 
 def _against_diagonal(name: str, across: str, up: str, calibration: pl.DataFrame, axis: Axis) -> Chart:
@@ -84,19 +88,33 @@ def _against_diagonal(name: str, across: str, up: str, calibration: pl.DataFrame
 def calibration_chart(calibration: pl.DataFrame) -> Chart:
     highest = min(1.0, 1.15 * max(*calibration["predicted"], *calibration["observed"], 1e-6))
     axis = axis_over([0, highest], as_share)
-    return _against_diagonal("Calibration", "Chance that the model gave", "Rate that came about", calibration, axis)
+    return _against_diagonal(
+        "Calibration", "Chance that the model gave", "Rate that came about", calibration, axis
+    )
 
 
 def actual_chart(calibration: pl.DataFrame) -> Chart:
-    axis = axis_over([*calibration["predicted"], *calibration["observed"], *calibration["observed_low"], *calibration["observed_high"]])
+    axis = axis_over(
+        [
+            *calibration["predicted"],
+            *calibration["observed"],
+            *calibration["observed_low"],
+            *calibration["observed_high"],
+        ]
+    )
     return _against_diagonal("Actual against predicted", "Mean prediction", "Actual mean", calibration, axis)
 
 
 def coverage_chart(calibration: pl.DataFrame, quantile: float) -> Chart:
     whiskers = calibration.select("predicted", "coverage_low", "coverage_high").rows()
-    x, y = axis_over(calibration["predicted"]), axis_over([quantile, *(end for row in whiskers for end in row[1:])], as_share)
+    x, y = (
+        axis_over(calibration["predicted"]),
+        axis_over([quantile, *(end for row in whiskers for end in row[1:])], as_share),
+    )
     points = calibration.select("predicted", "coverage").rows()
-    return Chart("Coverage", "Mean prediction", "Cases at or below it", x, y, (quantile, quantile), points, whiskers)
+    return Chart(
+        "Coverage", "Mean prediction", "Cases at or below it", x, y, (quantile, quantile), points, whiskers
+    )
 
 
 def lift_chart(gains: pl.DataFrame, overall: float) -> Chart:
@@ -104,19 +122,33 @@ def lift_chart(gains: pl.DataFrame, overall: float) -> Chart:
     middles, has_lift = (ends + ends.shift(fill_value=0)) / 2, not gains["lift"].has_nulls()
     heights, level = (gains["lift"], 1.0) if has_lift else (gains["mean"], overall)
     x, y = axis_over([0, 1], as_share), axis_over([*heights, level, 0 if has_lift else level])
-    up, points = "Times the overall mean" if has_lift else "Actual mean", list(zip(middles, heights, strict=True))
+    up, points = (
+        "Times the overall mean" if has_lift else "Actual mean",
+        list(zip(middles, heights, strict=True)),
+    )
     return Chart("Lift", "Cases, highest prediction first", up, x, y, (level, level), points, is_line=True)
 
 
 def residual_chart(residuals: pl.DataFrame) -> Chart:
     x, y = axis_over(residuals["predicted"]), axis_over([0, *residuals["lowest"], *residuals["highest"]])
-    marks = (residuals.select("predicted", *names).rows() for names in (["median"], ["lowest", "highest"], ["low", "high"]))
+    marks = (
+        residuals.select("predicted", *names).rows()
+        for names in (["median"], ["lowest", "highest"], ["low", "high"])
+    )
     return Chart("Residuals", "Mean prediction", "Actual less predicted", x, y, (0, 0), *marks)  # type: ignore[arg-type]
 
 
 def relative_residual_chart(calibration: pl.DataFrame) -> Chart:
     """For a target that is often 0, whose single residuals show nothing."""
-    relative = calibration.select("predicted", pl.col("observed", "observed_low", "observed_high") / pl.col("predicted") - 1)
-    whiskers, points = relative.drop("observed").drop_nulls().rows(), relative.select("predicted", "observed").rows()
-    x, y = axis_over(relative["predicted"]), axis_over([0, *(end for row in whiskers for end in row[1:])], as_share)
+    relative = calibration.select(
+        "predicted", pl.col("observed", "observed_low", "observed_high") / pl.col("predicted") - 1
+    )
+    whiskers, points = (
+        relative.drop("observed").drop_nulls().rows(),
+        relative.select("predicted", "observed").rows(),
+    )
+    x, y = (
+        axis_over(relative["predicted"]),
+        axis_over([0, *(end for row in whiskers for end in row[1:])], as_share),
+    )
     return Chart("Residuals", "Mean prediction", "Actual over expected", x, y, (0, 0), points, whiskers)

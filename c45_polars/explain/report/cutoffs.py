@@ -22,7 +22,11 @@ def cutoff_sheet(model: Model, cutoffs: pl.DataFrame) -> Sheet:
         cutoffs = cutoffs[_nearest(cutoffs["flagged_share"], _PICKED)]
     shown = range(len(cutoffs)) if len(cutoffs) <= len(_SHOWN) else _nearest(cutoffs["flagged_share"], _SHOWN)
     columns = [
-        figures("Chance from", cutoffs["probability"], lambda chance: percent(chance) if chance < 0.001 else f"{chance:.1%}"),
+        figures(
+            "Chance from",
+            cutoffs["probability"],
+            lambda chance: percent(chance) if chance < 0.001 else f"{chance:.1%}",
+        ),
         figures("Share flagged", cutoffs["flagged_share"], percent),
         figures("Share caught", cutoffs["caught_share"], percent, with_bars=True),
         figures("Rate among the flagged", cutoffs["flagged_rate"], percent),
@@ -30,7 +34,9 @@ def cutoff_sheet(model: Model, cutoffs: pl.DataFrame) -> Sheet:
     ]
     if "points" in cutoffs:
         way = "at most" if cutoffs["points"][0] < cutoffs["points"][-1] else "at least"
-        columns.insert(0, figures(f"Total, {way}", cutoffs["points"], lambda total: total_text(model, int(total))))
+        columns.insert(
+            0, figures(f"Total, {way}", cutoffs["points"], lambda total: total_text(model, int(total)))
+        )
     rows = [
         {"data-share": f"{100 * share:.4f}", "class": None if place in shown else "spare"}
         for place, share in enumerate(cutoffs["flagged_share"])

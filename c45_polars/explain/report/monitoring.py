@@ -47,13 +47,19 @@ class Monitoring:
 
     @property
     def is_unsure(self) -> bool:
-        shifts = (shift for own in (self.drift.score, *self.columns) for shift in (own.overall, *own.by_period))
+        shifts = (
+            shift for own in (self.drift.score, *self.columns) for shift in (own.overall, *own.by_period)
+        )
         return any(shift.level == "too few cases" for shift in shifts)
 
     def when(self, own: Movement) -> str:
         """Such as "since 2025-03". A period with too few cases to tell does not end a run."""
         known = zip(self.drift.periods, own.by_period, strict=True)
-        told = [(period, shift.is_alarm) for period, shift in known if period is not None and shift.level != "too few cases"]
+        told = [
+            (period, shift.is_alarm)
+            for period, shift in known
+            if period is not None and shift.level != "too few cases"
+        ]
         alarms = [place for place, (_, is_alarm) in enumerate(told) if is_alarm]
         if not alarms:
             return ""
@@ -91,9 +97,19 @@ class Monitoring:
             figures("Cases", drift.period_cases[latest], whole),
         ]
         followed = [drift.score, *self.columns[:_MOST_BY_PERIOD]]
-        return Sheet("periods", columns + [Column(_name(own), list(map(_cell, own.by_period[latest])), "label") for own in followed])
+        return Sheet(
+            "periods",
+            columns
+            + [Column(_name(own), list(map(_cell, own.by_period[latest])), "label") for own in followed],
+        )
 
     def charts(self) -> list[BandChart]:
-        drawn = [own for own in (self.drift.score, *self.columns) if own.is_alarm or (self.is_alone and own.column is None)]
+        drawn = [
+            own
+            for own in (self.drift.score, *self.columns)
+            if own.is_alarm or (self.is_alone and own.column is None)
+        ]
         text = measure_of(self.model, self.model.task.interest(None)).text
-        return [movement_chart(self.model, own, text) for own in drawn[: _MOST_CHARTS if self.is_alone else 3]]
+        return [
+            movement_chart(self.model, own, text) for own in drawn[: _MOST_CHARTS if self.is_alone else 3]
+        ]

@@ -41,10 +41,18 @@ Context = dict[str, Any]
 @cache
 def _environment() -> Environment:
     environment = Environment(
-        loader=PackageLoader(__package__, ""), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        loader=PackageLoader(__package__, ""),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
     environment.filters.update(
-        percent=numbers.percent, whole=numbers.whole, times=numbers.times, value=value_text, quantity=numbers.quantity
+        percent=numbers.percent,
+        whole=numbers.whole,
+        times=numbers.times,
+        value=value_text,
+        quantity=numbers.quantity,
     )
     return environment
 
@@ -71,8 +79,13 @@ def _own_rules(model: Model, quality: Quality | None, interest: int, shaded: int
     if not has_page_of_rules(model):
         return context
     if (card := model.card) is not None:
-        lists = (f"Categories of {text}. Any other counts as unknown." for text in category_lists(model, card))
-        context |= {"card": card_view(model, card, interest, _MOST_CARD_CLASSES), "card_notes": [UNKNOWN_NOTE, *lists]}
+        lists = (
+            f"Categories of {text}. Any other counts as unknown." for text in category_lists(model, card)
+        )
+        context |= {
+            "card": card_view(model, card, interest, _MOST_CARD_CLASSES),
+            "card_notes": [UNKNOWN_NOTE, *lists],
+        }
     for tree in model.trees:
         context |= {
             "picture": svg(model, _picture_depth(tree), shaded),
@@ -124,9 +137,13 @@ def _of_number(task: Regression, quality: Quality | None) -> Context:
     assert quality.residuals is not None
     calibration, quantile, has_zeros = quality.calibration, task.loss.quantile, 1 <= task.loss.power < 2
     return context | {
-        "calibration": charts.actual_chart(calibration) if quantile is None else charts.coverage_chart(calibration, quantile),
+        "calibration": charts.actual_chart(calibration)
+        if quantile is None
+        else charts.coverage_chart(calibration, quantile),
         "lift": charts.lift_chart(quality.gains, quality.figures["mean"]),
-        "residuals": charts.relative_residual_chart(calibration) if has_zeros else charts.residual_chart(quality.residuals),
+        "residuals": charts.relative_residual_chart(calibration)
+        if has_zeros
+        else charts.residual_chart(quality.residuals),
     }
 
 
@@ -146,9 +163,15 @@ def report(model: Model, found: Findings, *, pos_label: Any, title: str | None, 
         most = _MOST_EFFECTS if has_page_of_rules(model) else _MOST_LEADING_EFFECTS
         effects = effect_charts(model, found.effects, interest, most)
     model, quality = model.unweighted(), found.quality
-    task, target, is_monitoring = model.task, plain(model.task.target), quality is None and found.drift is not None
+    task, target, is_monitoring = (
+        model.task,
+        plain(model.task.target),
+        quality is None and found.drift is not None,
+    )
     context |= {
-        "title": title if title is not None else f"{'Monitoring the model of' if is_monitoring else 'Predicting'} {target}",
+        "title": title
+        if title is not None
+        else f"{'Monitoring the model of' if is_monitoring else 'Predicting'} {target}",
         "target": target,
         "task": task,
         "is_number": isinstance(task, Regression),
@@ -171,6 +194,13 @@ def report(model: Model, found: Findings, *, pos_label: Any, title: str | None, 
         "side": charts.SIDE,
     }
     if not is_monitoring:
-        context |= _of_number(task, quality) if isinstance(task, Regression) else _of_classes(model, task, quality, interest)
+        context |= (
+            _of_number(task, quality)
+            if isinstance(task, Regression)
+            else _of_classes(model, task, quality, interest)
+        )
         context |= _own_rules(model, quality, interest, task.shown(pos_label))
-    return _environment().get_template("monitoring.html" if is_monitoring else "report.html").render(context) + "\n"
+    return (
+        _environment().get_template("monitoring.html" if is_monitoring else "report.html").render(context)
+        + "\n"
+    )

@@ -22,7 +22,13 @@ from c45_polars.model.tree import Tree
 MOST_RULES = 1000  # that are listed; with more, the page would be slow to open
 _TOP_GROUPS = 5
 _PRINTED_LINES, _LINE = 130, 45  # of the rules on paper, about three sheets; and the characters in a line
-_NAMES = {"observed": "rate", "observed_low": "low", "observed_high": "high", "rate_low": "low", "rate_high": "high"}
+_NAMES = {
+    "observed": "rate",
+    "observed_low": "low",
+    "observed_high": "high",
+    "rate_low": "low",
+    "rate_high": "high",
+}
 
 
 @dataclass(frozen=True)
@@ -73,7 +79,9 @@ class Rules:
         return f"{heading} of \u201c{self.measure.label}\u201d" if self.model.answer_width > 2 else heading
 
     def _rate_columns(self, groups: pl.DataFrame, with_bars: bool, with_interval: bool) -> list[Column]:
-        columns = [figures(self._rate_heading(self.is_measured), groups["rate"], self.measure.text, with_bars)]
+        columns = [
+            figures(self._rate_heading(self.is_measured), groups["rate"], self.measure.text, with_bars)
+        ]
         if with_interval and groups["low"].null_count() < len(groups):
             columns.append(intervals(groups["low"], groups["high"], self.measure.text))
         if self.measure.has_lift and self.overall:
@@ -82,12 +90,18 @@ class Rules:
 
     def _size_columns(self, groups: pl.DataFrame) -> list[Column]:
         columns = [figures("Cases", groups["cases"], whole), figures("Share", groups["share"], percent)]
-        return columns if "exposure" not in groups else [columns[0], figures("Exposure", groups["exposure"], whole)]
+        return (
+            columns
+            if "exposure" not in groups
+            else [columns[0], figures("Exposure", groups["exposure"], whole)]
+        )
 
     def top(self) -> Sheet | None:
         groups = with_complements(self.model, self.groups.drop("row"))
         if isinstance(self.model.task, Regression):
-            highest, lowest = (top_groups(groups, _TOP_GROUPS - 2, self.overall, side) for side in (False, True))
+            highest, lowest = (
+                top_groups(groups, _TOP_GROUPS - 2, self.overall, side) for side in (False, True)
+            )
             chosen = pl.concat([highest, lowest.reverse()])
         else:
             chosen = top_groups(groups, _TOP_GROUPS, self.overall)
@@ -99,11 +113,18 @@ class Rules:
         model, member = self.model, self.model.members[0]
         if (card := self.card) is not None:
             sizes = card.sizes[:-1]
-            bars = np.append(sizes / (np.abs(sizes).max(initial=0) or 1), np.zeros((1, sizes.shape[1])), axis=0)
+            bars = np.append(
+                sizes / (np.abs(sizes).max(initial=0) or 1), np.zeros((1, sizes.shape[1])), axis=0
+            )
             return [
                 Column(
                     heading,
-                    [Cell(texts[row], card.sizes[row, place], bars[row, 0] if len(card.texts) == 1 else None) for row in rows],
+                    [
+                        Cell(
+                            texts[row], card.sizes[row, place], bars[row, 0] if len(card.texts) == 1 else None
+                        )
+                        for row in rows
+                    ],
                     "signed",
                 )
                 for place, (heading, texts) in enumerate(zip(card.headings, card.texts, strict=True))
@@ -113,9 +134,18 @@ class Rules:
         verdicts = verdict_texts(model, member)
         columns = [words("Predicts", (verdicts[row] for row in rows))]
         if isinstance(member, RuleSet) and not has_answers(model):
-            return [*columns, figures("Vote", [None if row == member.size else member.confidence[row] for row in rows], "{:.2f}".format)]
+            return [
+                *columns,
+                figures(
+                    "Vote",
+                    [None if row == member.size else member.confidence[row] for row in rows],
+                    "{:.2f}".format,
+                ),
+            ]
         if model.answer_width > 2:
-            columns.append(figures("Chance of that", answers_of(model, model.labels_of(member))[rows].tolist(), percent))
+            columns.append(
+                figures("Chance of that", answers_of(model, model.labels_of(member))[rows].tolist(), percent)
+            )
         chances = answers_of(model, self.interest)[rows].tolist()
         return [*columns, figures(f"Chance of \u201c{self.measure.label}\u201d", chances, percent)]
 
@@ -131,7 +161,11 @@ class Rules:
         other = "Base: every case starts here" if self.card else "The default: no rule is met"
         columns = [
             Column(self.word, [Cell(str(rule or ""), rule) for rule in groups["rule"]]),
-            words("If", (other if last else text for text, last in groups.select("conditions", "is_last").rows()), wide=True),
+            words(
+                "If",
+                (other if last else text for text, last in groups.select("conditions", "is_last").rows()),
+                wide=True,
+            ),
             *self._answer_columns(groups["row"].to_list()),
             *self._rate_columns(groups, self.card is None and not self.is_measured, self.is_measured),
         ]
@@ -140,7 +174,10 @@ class Rules:
         if self.is_measured:
             columns.append(figures(self._rate_heading(False), groups["training_rate"], self.measure.text))
         rows = [
-            {"data-rule": rule or "", "class": "base" if last and self.card else None if printed else "screen"}
+            {
+                "data-rule": rule or "",
+                "class": "base" if last and self.card else None if printed else "screen",
+            }
             for rule, last, printed in groups.select("rule", "is_last", "printed").rows()
         ]
         return Sheet("rules", [*columns, *self._size_columns(groups)[: 1 if self.is_measured else 2]], rows)
@@ -154,13 +191,20 @@ class Rules:
             has_departed = ~pl.col("predicted").is_between("low", "high")
             if (quantile := self.model.task.loss.quantile) is not None:
                 tested = self.groups.drop_nulls("coverage")
-                tested = tested.with_columns(predicted=quantile, rate="coverage", low="coverage_low", high="coverage_high")
+                tested = tested.with_columns(
+                    predicted=quantile, rate="coverage", low="coverage_low", high="coverage_high"
+                )
                 heading, text = "Aim", percent
         else:  # the test of two proportions
             name, heading, text = "training_rate", self._rate_heading(False), percent
             then, before = pl.col("training_rate"), pl.col("training_cases")
-            tested, pooled = self.groups.filter(cases > 0, before > 0), (rate * cases + then * before) / (cases + before)
-            has_departed = (rate - then) ** 2 > Z**2 * (pooled * (1 - pooled) * (1 / cases + 1 / before)).clip(0)
+            tested, pooled = (
+                self.groups.filter(cases > 0, before > 0),
+                (rate * cases + then * before) / (cases + before),
+            )
+            has_departed = (rate - then) ** 2 > Z**2 * (
+                pooled * (1 - pooled) * (1 / cases + 1 / before)
+            ).clip(0)
         departed = tested.filter(has_departed)
         largest = departed.sort("cases", descending=True, maintain_order=True).head(_TOP_GROUPS)
         columns = [

@@ -43,13 +43,17 @@ def figures(
     with_bars = with_bars and all(value is None or value >= 0 for value in known)
     longest = max((value or 0 for value in known), default=0) or 1
     cells = [
-        Cell(NO_FIGURE if value is None else text(value), value, (value or 0) / longest if with_bars else None)
+        Cell(
+            NO_FIGURE if value is None else text(value), value, (value or 0) / longest if with_bars else None
+        )
         for value in known
     ]
     return Column(heading, cells)
 
 
-def intervals(lows: Iterable[float | None], highs: Iterable[float | None], text: Callable[[float], str]) -> Column:
+def intervals(
+    lows: Iterable[float | None], highs: Iterable[float | None], text: Callable[[float], str]
+) -> Column:
     cells = [
         Cell(NO_FIGURE) if low is None or high is None else Cell(f"{text(low)} to {text(high)}", low)
         for low, high in zip(lows, highs, strict=True)

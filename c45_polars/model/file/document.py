@@ -108,7 +108,11 @@ def _read_member(saved: _SavedMember, attributes: list[Attribute], outputs: int)
 def _write_training(model: Model) -> _Training:
     training, profile = model.training, profile_of(model)
     told = dict(vars(training))
-    told["profile"] = None if profile is None else write_profile(profile, training_effects(model, model.task.interest(None)))
+    told["profile"] = (
+        None
+        if profile is None
+        else write_profile(profile, training_effects(model, model.task.interest(None)))
+    )
     if training.importances is not None:
         told["importances"] = training.importances.tolist()
     return _Training(**told)

@@ -61,7 +61,10 @@ def write_profile(profile: Profile, effects: dict[str, Effect] | None) -> SavedP
         scores=[(output, _write_spread(own)) for output, own in profile.scores.items()],
         columns={name: _write_spread(own) for name, own in profile.columns.items()},
         null_shares=dict(profile.null_shares),
-        effects={name: _Effect(own.means.tolist(), own.shares.tolist()) for name, own in (effects or {}).items()} or None,
+        effects={
+            name: _Effect(own.means.tolist(), own.shares.tolist()) for name, own in (effects or {}).items()
+        }
+        or None,
     )
 
 
