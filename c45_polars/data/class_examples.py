@@ -1,7 +1,7 @@
 """Training examples whose target is a class."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
@@ -73,8 +73,10 @@ def read_classes(
     every_label = found.every_target
     places = codes if len(codes) == len(every_label) else class_numbers(every_label, classes.to_list())
     plain = examples_of(source, y, sample_weight, options, columns, weights, is_summary=rows is not None)
+    if given_weights is not None:
+        plain = replace(plain, given_weights=given_weights)
     return ClassExamples(
-        **vars(plain) | {"given_weights": weights if given_weights is None else given_weights},
+        **vars(plain),
         labels=codes,
         classes=classes,
         declared_classes=declared,

@@ -14,7 +14,7 @@ class Regressor(RegressorMixin, Views, Oversight, Exports):
     _meanings: ClassVar = {
         "monotonic": "`{column: 1}`: the prediction never falls as the column rises. With -1 it never rises, "
         "and with 0 it is free.",
-        "normalize_weights": "Rescale weights to a mean of 1, so that the cases that are shown add up to the rows.",
+        "normalize_weights": "Rescale weights to a mean of 1, so that the cases shown add up to the rows.",
     }
 
     def predict(self, X: Any) -> Array:

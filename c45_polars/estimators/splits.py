@@ -30,7 +30,7 @@ def split_report(X: Any, y: Any, **parameters: Any) -> pl.DataFrame:
         Each attribute's gain, split information, gain ratio and threshold, whether it was chosen, and
         the reason. The chosen test is the one grown; pruning may remove it.
 
-    ClassExamples
+    Examples
     --------
     >>> import polars as pl
     >>> from c45_polars import split_report

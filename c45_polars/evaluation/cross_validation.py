@@ -38,9 +38,8 @@ def _fitted_copy(
     # The ignored columns are gone already.
     copy = clone(estimator).set_params(ignore=None, progress=False, n_jobs=threads).fit(rows, labels, weights)
     task = estimator.model_.task
-    if (
-        not isinstance(task, Regression) and task.cutoff and len(copy.classes_) == 2
-    ):  # a fold may lack a class
+    # A fold may lack the rare class.
+    if not isinstance(task, Regression) and task.cutoff and len(copy.classes_) == 2:
         copy = copy.with_cutoff(task.labels[task.cutoff.label], task.cutoff.probability)
     # A rare category may well be missing from a fold.
     return BatchReader(Predictor(copy.model_), "unknown", threads, type(copy).__name__)

@@ -54,7 +54,8 @@ def observed_in(batch: Batch, actual: pl.Series, weights: Array, counted: bool =
 
 
 def _measured(batch: Batch, own: Observed) -> _Measured:
-    model, profile, in_bands = batch.model, profile_of(batch.model), np.zeros(0)
+    model, profile = batch.model, profile_of(batch.model)
+    in_bands: Array = np.zeros(0)
     parts, by_node = own.sums(model.number).values(), np.zeros((len(SUMS), len(model.members[0].weight)))
     for found in batch.visits(0):
         rows, nodes = found["row"].astype(np.intp), found["node"].astype(np.intp)

@@ -14,7 +14,7 @@ _ROUNDED_DECIMALS, _TIE_DECIMALS = 4, 12
 _COARSE_DECIMALS = 2  # for the residuals' spread, which is only drawn
 _FINE = 100  # a key tells values apart down to the target's scale over this
 
-# Each is a sum over cases, of weight w, exposure e, target y and prediction m. A `square` is w², or w for counts.
+# Sums over cases of weight w, exposure e, target y and prediction m. A `square` is w², or w for counts.
 SUMS = (
     "cases",  # w
     "exposure",  # w e
@@ -80,9 +80,7 @@ class Observed:
 @dataclass(frozen=True)
 class Outcomes:
     by_rate: pl.DataFrame  # a `key` for the predicted rate, and the SUMS
-    by_actual: (
-        pl.DataFrame
-    )  # a `key` for the actual one, `exposure`, `excess` over the baseline, and `precision`
+    by_actual: pl.DataFrame  # a `key` for the actual one, `exposure`, `excess` and `precision`
     residuals: pl.DataFrame  # coarse keys for the predicted rate and the `residual`, and `cases`
     losses: Array  # sums of the squared error, the absolute error and the deviance
     moments: Array  # sums of the target less its training mean, and of the square of that

@@ -63,7 +63,8 @@ def number_blocks(title: str, figures: Figures, model: Model) -> Iterator[Block]
         errors = figures["fold_rmses"]
         yield from _fold_blocks(figures, f"RMSE {_error_text(min(errors))} to {_error_text(max(errors))}")
     if task.loss.quantile is not None:
-        yield f"At or below their prediction: {figures['coverage']:.1%} of cases (the aim is {100 * task.loss.quantile:g}%)"
+        aim = f"the aim is {100 * task.loss.quantile:g}%"
+        yield f"At or below their prediction: {figures['coverage']:.1%} of cases ({aim})"
         yield f"Share of the pinball loss explained: {explained}"
     else:
         yield f"Always predicting their mean: RMSE {_error_text(figures['spread'])}"

@@ -23,7 +23,7 @@ from c45_polars.model.task import Regression
 
 
 def _is_training_table(model: Model, source: Source, y: Any, evaluation: Evaluation) -> bool:
-    """Whether a table has just the training rows of each class, or their mean, and so is probably that table."""
+    """Whether a table has just the training rows of each class, or their mean, and so is probably it."""
     if isinstance(task := model.task, Regression):
         figures, room = evaluation.to_dict(), 1e-9 * task.spread
         return math.isclose(figures["mean"], task.mean, rel_tol=1e-14, abs_tol=room) and task.spread > 0
@@ -60,7 +60,7 @@ def _effects(reader: BatchReader, source: Source | None, output: int) -> Effects
 
 
 def findings_of(reader: BatchReader, table: Any, y: Any, pos_label: Any, by: str | None) -> Findings:
-    """From a table, weighted as in training if it can be; or else from the model, as far as that holds them."""
+    """From a table, weighted as in training if it can be; or else what the model holds."""
     model, output = reader.model, reader.model.task.interest(pos_label)
     if table is None:
         evaluation = training_evaluation(model, pos_label)

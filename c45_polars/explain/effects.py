@@ -34,7 +34,7 @@ def band_names(attribute: Attribute, bands: Bands) -> list[str]:
 def effects(
     batch: Batch, output: int, weights: Array, actual: Array | None, n_jobs: int | None
 ) -> pl.DataFrame:
-    """`actual` is each row's number, or 1 if it is of the class `output`. It is observed for one unit of exposure."""
+    """`actual` is each row's number, or 1 if it is of the class `output`."""
     model, attribution = batch.model, attribution_for(batch.predictor, output)
     if not batch.rows:
         raise ValueError("the table has no rows, so it shows no effects")

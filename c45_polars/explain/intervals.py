@@ -27,7 +27,7 @@ def mean_interval(mean: Array, variance: Array, effective: Array) -> tuple[Array
 
 
 def total_interval(total: Array, dispersion: Array) -> tuple[Array, Array]:
-    """The score interval of a total whose variance is `dispersion` times its mean. It holds for no events too."""
+    """The score interval of a total whose variance is `dispersion` times its mean, even if it is 0."""
     added = Z**2 * dispersion
     reach = np.sqrt(added * total + added**2 / 4)
     return (total + added / 2 - reach).clip(0, total), total + added / 2 + reach

@@ -60,7 +60,8 @@ def _class_legend(model: Model, shading: Shading | None, cases: str) -> tuple[st
         return f"Shares are of all {cases}.", []
     rate = f"A group's rate is the part of its training cases that are {which}"
     if answers_differ(model):
-        rate = f"The first figure is the model's own chance that a case is {which}. The rate in training follows it"
+        rate = f"The first figure is the model's own chance that a case is {which}. "
+        rate += "The rate in training follows it"
     elif has_answers(model):
         rate += ", and is the chance that the model gives"
     return f"{rate}. The lift compares that rate with {lift}.", swatches

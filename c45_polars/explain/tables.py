@@ -219,7 +219,7 @@ def numbered(member: Member) -> Array:
 
 
 def with_rates(model: Model, rules: pl.DataFrame, interest: int) -> pl.DataFrame:
-    """The training data's `rules_table`, with the `rate` of one class or of the number, and the `share` of all cases."""
+    """The training data's `rules_table`, with the `rate` of one class or the number, and its `share`."""
     model = model.unweighted()
     members = [(rates_of(model, member, interest), numbered(member)) for member in model.members]
     return rules.with_columns(

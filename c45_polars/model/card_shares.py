@@ -14,9 +14,7 @@ from c45_polars.model.condition import Condition
 from c45_polars.model.model import Model
 from c45_polars.model.scorecard import Scorecard, by_column
 
-LEAST_REASON = (
-    1e-9  # a smaller contribution, or a smaller gap between two, is only rounding; in `Model.unit`s
-)
+LEAST_REASON = 1e-9  # of `Model.unit`: a smaller contribution, or gap between two, is only rounding
 
 
 @cache

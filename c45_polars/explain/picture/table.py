@@ -115,9 +115,7 @@ def points_columns(view: CardView, width: float) -> list[Column]:
         own = float(sizes[group.row])
         canvas.box(x - _PAD, y - _PAD, width + 2 * _PAD, canvas.y - y + _PAD - 1, _BAND)
         canvas.text(x + room, y, texts[group.row], "end", bold=True, colour=INK if own else STROKE)
-        if (
-            group.number is not None
-        ):  # the base has no bar: it would dwarf the rules, and tells no cases apart
+        if group.number is not None:  # the base's bar would dwarf the rules, and tell no cases apart
             axis = x + room + 2 * _PAD - low * scale
             if own:
                 canvas.box(

@@ -13,7 +13,7 @@ _PICKED = np.arange(1, 201) / 2  # those that a reader can pick
 
 
 def _nearest(shares: pl.Series, wanted: np.typing.ArrayLike) -> list[int]:
-    return np.unique(np.abs(100 * shares.to_numpy()[:, None] - wanted).argmin(axis=0)).tolist()
+    return sorted(set(np.abs(100 * shares.to_numpy()[:, None] - wanted).argmin(axis=0).tolist()))
 
 
 def cutoff_sheet(model: Model, cutoffs: pl.DataFrame) -> Sheet:

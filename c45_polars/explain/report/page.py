@@ -106,7 +106,7 @@ def _top_yield(gains: pl.DataFrame) -> tuple[float, float] | None:
 
 
 def _of_classes(model: Model, task: Classification, quality: Quality | None, interest: int) -> Context:
-    context = {
+    context: Context = {
         "label": f"“{value_text(task.labels[interest])}”",
         "commonest": value_text(task.labels[int(task.prior.argmax())]),
         "cutoff": task.cutoff and (value_text(task.labels[task.cutoff.label]), task.cutoff.probability),

@@ -1,4 +1,4 @@
-"""The report's tables of leaves or rules: all of them, those that matter most, and those that have changed."""
+"""The report's tables of leaves or rules: all, those that matter most, and those that have changed."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -183,7 +183,7 @@ class Rules:
         return Sheet("rules", [*columns, *self._size_columns(groups)[: 1 if self.is_measured else 2]], rows)
 
     def departures(self) -> tuple[int, int, Sheet]:
-        """Of the groups with cases on the measured table: how many, how many have departed, and the largest."""
+        """Of the groups with measured cases: how many, how many have departed, and the largest."""
         rate, cases = pl.col("rate"), pl.col("cases")
         if isinstance(self.model.task, Regression):
             name, heading, text = "predicted", "Predicted", self.measure.text

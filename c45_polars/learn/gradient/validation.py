@@ -24,7 +24,7 @@ class Validation:
     reading: dict[str, Any] = field(default_factory=dict)  # options, if it is a file
 
     def read(self, examples: Examples, attributes: Sequence[Attribute], task: Task) -> Cases:
-        """A series for each attribute and any exposure, the targets and the weights, as a model reads them."""
+        """A series for each attribute and any exposure, the targets and weights, as a model reads them."""
         target = examples.target
         source = open_source(self.table, reading_for(attributes, task, target, **self.reading))
         names = [attribute.source.name for attribute in attributes]

@@ -16,7 +16,7 @@ from c45_polars.team import Team
 
 # One tree's gradients would tell only on which side of the overall quantile a case lies. So a quantile's tree
 # takes its shape from the predictions of a short sum of trees.
-_SKETCH, _SKETCH_ROUNDS = {"rate": 0.25, "leaves": 16, "ridge": 5.0, "least_cases": 20}, 24
+_SKETCH, _SKETCH_ROUNDS = Growth(rate=0.25, leaves=16, ridge=5.0, least_cases=20), 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,9 +41,7 @@ def _booster(
 def grown(cases: Cases, loss: NumberLoss, growth: Growth, seed: int, held: int, team: Team) -> GrownTree:
     """From all but the fold `held`."""
     if loss.quantile is not None:
-        sketch = _booster(
-            cases, loss, replace(growth, depth=None, **_SKETCH), _SKETCH_ROUNDS, seed, held, team
-        )  # type: ignore[arg-type]
+        sketch = _booster(cases, loss, replace(_SKETCH, noise=growth.noise), _SKETCH_ROUNDS, seed, held, team)
         cases, loss = cases._replace(targets=sketch.scores[0]), NumberLoss()
     booster = _booster(cases, loss, growth, 1, seed, held, team)
     nodes, sets = booster.last_tree()

@@ -113,7 +113,7 @@ def search_budget(distinct: Distinct, outputs: int) -> int:
 
 
 def sampled(distinct: Distinct, classes: int) -> BinnedCases:
-    """A priority sample of each class, or range of a number. Its weights are scaled down to the evidence that it holds."""
+    """A priority sample of each class or range, with weights scaled down to the evidence that it holds."""
     labels, weights = distinct.cases.labels[distinct.order[distinct.starts]], distinct.weights
     sizes, totals = np.bincount(labels, minlength=classes), np.bincount(labels, weights, classes)
     quota, bars = _quota(sizes, search_budget(distinct, classes)), np.zeros(classes)
