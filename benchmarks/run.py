@@ -8,6 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
+import amounts
 import boosting
 import cliffs
 import larger
@@ -26,6 +27,7 @@ PAGES = {
     "boosting-plain": DOCS / "boosting.md",
     "boosting-defaults": DOCS / "boosting.md",
     "boosting-others": DOCS / "boosting.md",
+    **dict.fromkeys(("numbers-speed", "numbers-delays", "numbers-claims"), DOCS / "numbers.md"),
 }
 
 
@@ -83,6 +85,9 @@ def main() -> None:
         "boosting-plain": boosting.plain,
         "boosting-defaults": boosting.defaults,
         "boosting-others": boosting.others,
+        "numbers-speed": amounts.speed,
+        "numbers-delays": amounts.delays,
+        "numbers-claims": amounts.claims,
         "options": lambda: variants.options(seed),
         "reading": lambda: variants.reading(seed),
         "scoring": variants.scoring,

@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import signal
@@ -37,6 +38,16 @@ def _most_varied(cases):
         )
         uses.update(arguments(chosen[-1]))
     return chosen
+
+
+def pytest_collection_finish():
+    gc.freeze()  # the libraries' objects, which every full collection would otherwise visit
+
+
+def pytest_itemcollected(item):
+    """For `--dist loadgroup`: a file's tests share their models, and one worker starts each Java engine."""
+    engine = next((name for name in ("spark", "pypmml", "jpmml") if name in item.name), None)
+    item.add_marker(pytest.mark.xdist_group(engine or item.path.stem))
 
 
 def pytest_collection_modifyitems(config, items):

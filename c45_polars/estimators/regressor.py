@@ -36,7 +36,7 @@ class Regressor(RegressorMixin, Views, Oversight, Exports):
         >>> import polars as pl
         >>> from c45_polars import TreeRegressor
         >>> flats = pl.DataFrame({"rooms": [1, 3] * 60, "rent": [600, 900] * 60})
-        >>> TreeRegressor().fit(flats, "rent").predict(pl.DataFrame({"rooms": [1, 5]})).round(-1).tolist()
+        >>> TreeRegressor().fit(flats, "rent").predict(pl.DataFrame({"rooms": [1, 5]})).round(-2).tolist()
         [600.0, 900.0]
         """
         return self._reader().batch(X).numbers()

@@ -110,7 +110,8 @@ class ScorecardRegressor(Regressor):
         **ScorecardClassifier._meanings,
         **Regressor._meanings,
         "loss": 'What is minimised. Under "squared" the rules add amounts. Under "poisson" (for counts), '
-        '"gamma" (for amounts above 0) and "tweedie" (for amounts that are often 0), they multiply by factors.',
+        '"gamma" (for amounts above 0) and "tweedie" (for amounts that are often 0), they multiply by '
+        "factors.",
     }
 
     def __init__(

@@ -28,7 +28,7 @@ class TreeRegressor(Regressor):
         **Regressor._meanings,
         "max_leaves": "The number of leaves, up to 4,096, if the table has tests for so many. By default, "
         "cross-validation chooses it.",
-        "min_cases": "About the fewest cases in a leaf; by default 5.",
+        "min_cases": "About the fewest cases in a leaf; by default 3.",
     }
 
     def __init__(

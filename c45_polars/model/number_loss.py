@@ -34,9 +34,9 @@ class NumberLoss:
         """Each row's, which is 0 where the two are equal. For a quantile, it is the pinball loss."""
         errors, power = actual - predicted, self.power
         if self.quantile is not None:
-            return np.maximum(self.quantile * errors, (self.quantile - 1) * errors)
+            return np.asarray(np.maximum(self.quantile * errors, (self.quantile - 1) * errors))
         if power == 0:
-            return np.square(errors)
+            return np.asarray(np.square(errors))
         ratio = actual / predicted
         if power == 1:
             half = xlogy(actual, ratio) - errors

@@ -101,7 +101,7 @@ class BatchReader:
         return self.model.named and source.named
 
     def columns(self, source: Source, taken: Sequence[str] = ()) -> list[str]:
-        """What prediction reads: the tested columns and the exposure or, if columns go by position, all but those `taken`."""
+        """What prediction reads: the tested columns and exposure or, by position, all but those `taken`."""
         if self._by_name(source):
             return list(
                 dict.fromkeys(self.predictor.needed_columns(source) + self.predictor.exposure_column(source))

@@ -126,7 +126,7 @@ class Amounts:
 
 @dataclass(frozen=True, eq=False)
 class TargetSums:
-    """What each node or rule saw of a number: the target, or 1 for a case of the class that its tree is for."""
+    """What each node or rule saw of a number: the target, or 1 for a case of its tree's class."""
 
     weight: Array  # float64 [nodes]
     total: Array | None = None  # of the numbers, each times its weight; not kept in boosting a number

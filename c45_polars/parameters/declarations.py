@@ -94,7 +94,8 @@ PARAMETERS = {
     ),
     "monotonic": Parameter(
         DIRECTIONS,
-        "that label's probability never falls as the column rises; for a number, 1 (never falls) or -1 (never rises); repeatable",
+        "that label's probability never falls as the column rises; for a number, 1 (never falls) or "
+        "-1 (never rises); repeatable",
         "`{column: label}`: that label's probability never falls as the column rises. For a single tree and"
         " two classes.",
     ),
@@ -247,9 +248,9 @@ PARAMETERS = {
     "loss": Parameter(
         one_of(choices.LossName),
         "regression: what is minimised; the last three have a log link (squared)",
-        'What is minimised. "squared" gives the mean, and "quantile" a quantile. The others give a mean above '
-        '0, by factors: "poisson" for counts, "gamma" for amounts above 0, and "tweedie" for amounts that are '
-        "often 0.",
+        'What is minimised. "squared" gives the mean, and "quantile" a quantile. The others give a mean '
+        'above 0, by factors: "poisson" for counts, "gamma" for amounts above 0, and "tweedie" for amounts '
+        "that are often 0.",
     ),
     "quantile": Parameter(
         number("a number between 0 and 1, such as 0.9", lambda share: 0 < share < 1, "Q"),
@@ -259,12 +260,13 @@ PARAMETERS = {
     "power": Parameter(
         number("a number from 1 to 2, such as 1.5", lambda power: 1 <= power <= 2, "P"),
         "under --loss tweedie: from 1 (Poisson) to 2 (gamma) (1.5)",
-        'Under `loss="tweedie"`, the power of the mean that the variance follows: from 1 (Poisson) to 2 (gamma).',
+        'Under `loss="tweedie"`, the power of the mean that the variance follows: from 1 (Poisson) to '
+        "2 (gamma).",
     ),
     "exposure": Parameter(
         COLUMN,
         "under a log link: the column that the expected amount is proportional to",
-        "Under a log link, the column that the expected amount is proportional to, such as years of cover. It "
+        "Under a log link, the column that the expected amount is proportional to, like years of cover. It "
         "is never tested, and `predict` needs it.",
     ),
     "random_state": Parameter(

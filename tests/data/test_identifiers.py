@@ -26,11 +26,12 @@ def fitted(table, limit=None, **parameters):
 @pytest.mark.parametrize("learner", LEARNERS)
 @pytest.mark.filterwarnings("ignore")
 def test_every_learner_leaves_one_out_and_says_so(learner, tmp_path):
-    table = SORTED.with_columns(rownames=NUMBERS)
+    plain = SORTED.with_columns(pl.col("y") == "a")
+    table = plain.with_columns(rownames=NUMBERS)
     with pytest.warns(UserWarning, match="'rownames' is left out as an identifier.*set keep_identifiers$"):
         LEARNERS[learner]().fit(table, "y").save(tmp_path / "m.json")
     model = load(tmp_path / "m.json")
-    assert model.to_text() == LEARNERS[learner]().fit(SORTED, "y").to_text()
+    assert model.to_text() == LEARNERS[learner]().fit(plain, "y").to_text()
     assert "Left out as an identifier: rownames" in str(model.describe())
     assert "Left out as an identifier: rownames" in model.to_html()
     assert model.feature_importances_[1] == 0

@@ -28,7 +28,8 @@ def test_a_code_meets_no_threshold(name):
     other = (
         fitted(name).set_params(special_values={"months": [999, -8]}).fit(TRAIN.with_columns(moved), "bad")
     )
-    assert (fitted(name).predict_proba(TRAIN) == other.predict_proba(TRAIN.with_columns(moved))).all()
+    method = "predict_proba" if hasattr(other, "classes_") else "predict"
+    assert (getattr(fitted(name), method)(TRAIN) == getattr(other, method)(TRAIN.with_columns(moved))).all()
 
 
 def test_a_code_is_exempt_from_monotonic_and_tested_by_itself():

@@ -11,8 +11,11 @@ from c45_polars import (
     C45RulesClassifier,
     C50Classifier,
     GradientBoostedClassifier,
+    GradientBoostedRegressor,
     ID3Classifier,
     ScorecardClassifier,
+    ScorecardRegressor,
+    TreeRegressor,
 )
 from tables import random_table
 
@@ -29,7 +32,10 @@ pytestmark = pytest.mark.filterwarnings("ignore")
         C50Classifier(rules=True),
         C50Classifier(trials=3),
         GradientBoostedClassifier(),
+        TreeRegressor(),
         pytest.param(ScorecardClassifier(), marks=pytest.mark.slow),
+        pytest.param(ScorecardRegressor(), marks=pytest.mark.slow),
+        pytest.param(GradientBoostedRegressor(), marks=pytest.mark.slow),
     ],
     ids=repr,
 )

@@ -67,7 +67,7 @@ def test_a_tree_gives_the_rarer_class_its_rate():
     assert groups(model.to_svg(pos_label="good"))[2][1] == "32% good"
     assert "class_weight" not in model.to_svg()
     balanced = C45Classifier(class_weight="balanced").fit(loans, "y")
-    assert groups(balanced.to_svg())[0] == groups(model.to_svg())[0]
+    assert groups(balanced.to_svg())[0][1:] == ["50% bad", "18% in training", *groups(model.to_svg())[0][2:]]
 
 
 @pytest.mark.parametrize("depth", [1, 2, 3, None])

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 from c45_polars import C45Classifier, C45RulesClassifier, C50Classifier, ScorecardClassifier, load
-from c45_polars.explain.tables import top_groups
+from c45_polars.explain.groups import top_groups
 from learners import KINDS, case
 from tables import DATA, random_table, repeated
 
@@ -67,14 +67,19 @@ def test_reweighted_cases_of_version_1_give_no_rates(suffix, tmp_path):
         assert model.to_svg(max_depth=None).count("real cases were not saved") == 2
 
 
-def test_top_groups_are_sizeable():
+def test_top_groups_go_by_the_low_end_of_their_intervals():
     rules = pl.DataFrame(
-        [("tiny", 3, 1.0), ("low", 700, 0.1), ("high", 50, 0.4), ("base", 1000, 0.2)],
-        ["conditions", "cases", "rate"],
+        [
+            ("tiny", 3, 1.0, 0.44),
+            ("low", 700, 0.1, 0.08),
+            ("high", 115, 0.68, 0.59),
+            ("all", 1000, 0.3, 0.27),
+        ],
+        ["conditions", "cases", "rate", "low"],
         orient="row",
     ).with_columns(share=pl.col("cases") / 1000)
-    assert top_groups(rules, 5)["conditions"].to_list() == ["high", "low"]
-    assert top_groups(rules, 5, above=0.5)["conditions"].to_list() == ["tiny"]
+    assert top_groups(rules, 5, 0.2)["conditions"].to_list() == ["high", "tiny"]
+    assert top_groups(rules, 5, 0.5)["conditions"].to_list() == ["high"]
 
 
 @pytest.mark.parametrize("seed", range(len(KINDS)))

@@ -15,6 +15,7 @@ from c45_polars.export.sql.dialects import DIALECTS
 from c45_polars.model.combination import Combination, Link
 from c45_polars.model.file.document import model_text, parse_model
 from c45_polars.model.model import Model, Training
+from c45_polars.model.number_loss import NumberLoss
 from c45_polars.model.task import Classification, Regression
 from c45_polars.model.tree import Tree
 from c45_polars.model.weights import Amounts, TargetSums
@@ -93,7 +94,9 @@ class Numbers(Regressor):
 
 
 def estimator_of(link):
-    task = Regression(target="y")
+    figures = dict.fromkeys(("cases", "exposed", "mean", "spread", "lowest", "baseline"), 100.0)
+    loss = NumberLoss("poisson" if link == "log" else "squared")
+    task = Regression(column=Attribute("y", pl.Float64()), loss=loss, exposure=None, **figures)
     if link == "logit":
         task = Classification(
             target="y", values=pl.Series(["bad", "good"]), weights=np.array([30.0, 70]), of_interest=0

@@ -13,7 +13,7 @@ def _number_tests(values, rows, g, h):
     """(the rows that go first, the toll on its gain, its price)."""
     levels, unknown = np.unique(values[~np.isnan(values)]), rows & np.isnan(values)
     price = 3 * math.log(max(1, len(levels)))
-    for level in levels:
+    for level in np.unique(values[rows & ~unknown]):
         yield rows & (values <= level), 0, price
         yield rows & (values <= level) | unknown, 0, price
     yield unknown, 0, price
@@ -34,26 +34,27 @@ def _category_tests(values, rows, g, h):
 
 def _best_test(columns, rows, g, h, l2, min_cases):
     def worth(own):
-        return g[own].sum() ** 2 / (h[own].sum() + l2)
+        return (g @ own) ** 2 / (h @ own + l2)
 
     best, least = (0, None), h[rows].mean() * (min_cases - 0.5)
+    whole = worth(rows)
     for values in columns if rows.sum() >= 2 * min_cases else ():
         tests = _number_tests if values.dtype.kind == "f" else _category_tests
         for first, toll, price in tests(values, rows, g, h):
             second = rows & ~first
-            gain = worth(first) + worth(second) - worth(rows) - toll
-            if gain > 0 and min(h[first].sum(), h[second].sum()) >= least:
+            gain = worth(first) + worth(second) - whole - toll
+            if gain > 0 and min(h @ first, h @ second) >= least:
                 best = max(best, (gain**2 / (gain + price), first), key=lambda own: own[0])
     return best
 
 
 def _tree(columns, g, h, max_leaves, l2, min_cases):
     """Each row's step."""
-    leaves = [np.ones(len(g), bool)]
+    leaves, offers = [np.ones(len(g), bool)], []
     while len(leaves) < max_leaves:
-        offers = [_best_test(columns, rows, g, h, l2, min_cases) for rows in leaves]
+        offers += [_best_test(columns, rows, g, h, l2, min_cases) for rows in leaves[len(offers) :]]
         place = max(range(len(leaves)), key=lambda own: offers[own][0])
-        if (first := offers[place][1]) is None:
+        if (first := offers.pop(place)[1]) is None:
             break
         leaves += [first, leaves.pop(place) & ~first]
     return sum(rows * -g[rows].sum() / (h[rows].sum() + l2) for rows in leaves)

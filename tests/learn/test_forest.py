@@ -271,8 +271,9 @@ def test_views_of_a_large_forest_say_what_they_leave_out(monkeypatch):
     frame = random_table(1, 400)
     model = C45ForestClassifier(n_estimators=5).fit(frame, "y")
     monkeypatch.setattr(tables, "_LISTED_LEAVES", 1)
-    for text in (repr(model.describe()), model.to_dot(), model.to_html(), model.to_html(frame[:200])):
+    for text in (repr(model.describe()), model.to_dot()):
         assert "the first of the 5 trees" in text
+    assert "No one of them means much alone, so they are not shown" in model.to_html(frame[:200])
     for text in (repr(model.describe()), model.to_text(), model.to_svg(), model.to_dot(), model.to_sql("t")):
         assert "trial" not in text.lower()
     assert model.explain(frame[:2]).equals(model.explain(frame).filter(pl.col("row") < 2))

@@ -268,6 +268,7 @@ def test_whole_numbers_that_a_float_cannot_hold(dtype):
 def test_bare_tables(x, y):
     frame = pl.DataFrame({"x": pl.Series(x * 10, dtype=pl.Float64), "y": list(y * 10)})
     model = pickle.loads(pickle.dumps(GradientBoostedClassifier().fit(frame, "y")))
+    assert model.n_estimators_ < 500
     assert model.score(frame, "y") == (0.5 if y == "abab" and x[0] == x[1] else 1)
     for engine in ("duckdb", "onnx", "polars"):
         assert_agrees(engine, model, frame)

@@ -10,7 +10,7 @@ from sklearn.metrics import log_loss
 
 from c45_kernels.scorecard.conditions import BINNED, PARENT
 from c45_polars import C50Classifier, ScorecardClassifier
-from c45_polars.learn.scorecard import binning, card
+from c45_polars.learn.scorecard import binning, points
 from c45_polars.learn.scorecard.binning import BinnedCases, plain_targets
 from c45_polars.learn.scorecard.conditions import ConditionFinder, summed
 from c45_polars.learn.scorecard.cuts import roundness
@@ -28,7 +28,7 @@ def path(request, monkeypatch):
     if request.param != "whole":
         monkeypatch.setattr(binning, "_LEAST_SAMPLE", 1500)
     if request.param == "sampled, plain targets":
-        monkeypatch.setattr(card, "_PLENTY", 0)
+        monkeypatch.setattr(points, "_PLENTY", 0)
 
 
 def card_of(model):

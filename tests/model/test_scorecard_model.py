@@ -112,7 +112,7 @@ def test_the_tables_and_pictures():
     for shown in (model.to_dot(), repr(model.describe())):
         assert "-15 for yes (20 cases)" in shown
         assert "or unknown" in shown
-    assert '<td data-name="Points for yes">-15' in model.to_html()
+    assert 'data-name="Points for yes" data-value="-15">-15' in model.to_html()
 
 
 @pytest.mark.parametrize(

@@ -70,7 +70,7 @@ def test_flags_become_parameters(flags, expected):
 
 @pytest.mark.parametrize("name", PARAMETERS)
 def test_a_wrong_value_is_named(name):
-    for wrong in (["a", 1] if name == "pos_label" else "nonsense", float("nan"), np.zeros(2)):
+    for wrong in (["a", 1] if name in ("pos_label", "exposure") else "nonsense", float("nan"), np.zeros(2)):
         with pytest.raises(ValueError, match=f"^{name} must be"):
             check_parameters({name: wrong})
 
@@ -79,6 +79,10 @@ OTHER_VALUES = {
     "attribute_costs": {"x": 1},
     "class_weight": "balanced",
     **dict.fromkeys(["confidence", "learning_rate", "subsample", "max_features"], 0.1),
+    "quantile": 0.9,
+    "power": 1.2,
+    "exposure": "x",
+    "loss": "gamma",
     "scale": (600, 50, 20),
     "cuts": {"x": [1]},
     "special_values": {"x": [-7]},
@@ -91,7 +95,7 @@ OTHER_VALUES = {
 
 def other_value(name, default):
     settings = PARAMETERS[name].kind.flag_settings
-    if "choices" in settings:
+    if "choices" in settings and name not in OTHER_VALUES:
         return next(choice for choice in settings["choices"] if choice != default)
     if PARAMETERS[name].kind.accepts(True):
         return not default
@@ -102,6 +106,8 @@ def other_value(name, default):
 def test_every_parameter_reaches_the_learner(learner):
     for name, default in defaults(learner).items():
         needed = {"rules": True} if (learner, name) == ("c50", "max_rules") else {}
+        if loss := {"quantile": "quantile", "power": "tweedie", "exposure": "poisson"}.get(name):
+            needed = {"loss": loss}
         usual, other = (
             LEARNERS[learner](**needed, **{name: own}) for own in (default, other_value(name, default))
         )

@@ -42,7 +42,7 @@ class Levels:
             sums[tests] = sums[first] + sums[second]
         return sums
 
-    def sums_of(self, leaves: Array, values: Array) -> Array:
+    def sums_of(self, leaves: Array, values: Array | None) -> Array:
         """For each node, the sum of the values of its rows, which are in these `leaves`."""
         return self.summed_up(self.at_nodes(np.bincount(leaves, values, len(self.nodes))))
 

@@ -33,8 +33,6 @@ from c45_polars.model.model import Model, Training
 from c45_polars.model.weights import TargetSums
 from c45_polars.team import Team
 
-_NOISE = 1.0
-
 
 def number_problem(
     given: Weighed[NumberExamples], standard: Standard, options: TableOptions, seed: int, team: Team
@@ -60,7 +58,7 @@ def number_problem(
         evidence=evidence,
         folds=given.folds,
         sizes=sizes,
-        noise=_NOISE * (cases / weighted_sum(sizes, sizes) if counted else 1),  # k cases vary k times as much
+        noise=cases / weighted_sum(sizes, sizes) if counted else 1.0,  # k cases vary k times as much
     )
 
 

@@ -15,6 +15,7 @@ _PATIENT_SHARE = 0.1  # this share of the rounds so far
 _LOOKS = 5  # at the loss, within that patience
 # Shares of the loss at the start. One held-out part tells less than folds do, and its rounds are long.
 _LEAST_IMPROVEMENT, _LEAST_ON_ONE_PART = 2e-5, 3e-4
+_LEAST_CASES = 0.05  # of one case's loss at the start; else a small table without noise would never stop
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,11 @@ def best_rounds(
     rounds = 0
     losses, scores = zip(*map(judged, range(len(trials))), strict=True)
     best, lowest = Verdict(0, list(scores)), sum(losses) if may_be_none else np.inf
-    margin = (_LEAST_IMPROVEMENT if len(trials) > 1 else _LEAST_ON_ONE_PART) * abs(sum(losses))
+    share = _LEAST_ON_ONE_PART
+    if len(trials) > 1:
+        cases = sum(float(trial.weights.sum(dtype=np.float64)) for trial in trials)
+        share = max(_LEAST_IMPROVEMENT, _LEAST_CASES / max(1, cases))
+    margin = share * abs(sum(losses))
     while rounds < most and rounds - best.rounds < max(patience, _PATIENT_SHARE * rounds):
         rounds = min(most, rounds + max(1, min(rounds, patience // _LOOKS)))
         losses, scores = zip(*team.map(judged, range(len(trials))), strict=True)

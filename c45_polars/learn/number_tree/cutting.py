@@ -1,65 +1,70 @@
 """Which of a grown tree's tests to keep, and how far to trust each."""
 
 import heapq
+import math
 
 import numpy as np
+from scipy.special import ndtri
 
 from c45_kernels.layout import NONE, Array
 from c45_polars.learn.gradient.levels import Levels
 from c45_polars.learn.number_tree.grown import NodeCases
 
 _DECIMALS = 9
-import os
+_PRICE = (
+    4.0  # of any test, in chance gains. Its column adds to that, for the ways that it had to choose from.
+)
+_CUT_PRICE = 0.5  # for each unit of the log of the number of bins
+_PARENT_CASES = 2.0  # that draw each child towards its parent
+_POOLED_CASES = 10.0  # that draw a node's dispersion towards its parent's
+_TINY = 1e-300
 
-PRICE = float(os.environ.get("PRICE", 4))
-LAM = float(os.environ.get("LAM", 2))
-POOL = float(os.environ.get("POOL", 10))
-CP = float(os.environ.get("CP", 1))
+
+def _summed_dispersions(cases: NodeCases) -> Array:
+    """For each node, its rows times what a test that was not chosen would gain there by chance."""
+    loss, best = cases.loss, cases.best
+    if (share := loss.quantile) is not None:  # from the mean pinball loss, as if the residuals were normal
+        return np.asarray(cases.losses(best) * share * (1 - share) * math.pi * math.exp(ndtri(share) ** 2))
+    squares = cases.levels.sums_of(cases.leaves, cases.weights * np.square(cases.targets, dtype=np.float64))
+    return np.asarray((squares - best * cases.total).clip(0) / np.where(best > 0, best, 1) ** loss.power)
 
 
 def _chance_gains(cases: NodeCases) -> Array:
-    """What a test that was not chosen would gain at each node by chance: the dispersion in its children."""
-    levels, loss, best = cases.levels, cases.loss, cases.best
-    rows = levels.sums_of(cases.leaves, np.ones(len(cases.leaves)))
-    if loss.quantile is None:
-        squares = levels.sums_of(cases.leaves, cases.weights * np.square(cases.targets, dtype=np.float64))
-        own = (squares - best * cases.total).clip(0) / np.where(best > 0, best, 1) ** loss.power
-    else:
-        own = (
-            cases.losses(best)
-            * loss.quantile
-            * (1 - loss.quantile)
-            / 2
-            / np.exp(-(ndtri(loss.quantile) ** 2))
-            * 2
-            * np.pi
-        )
+    """At each test, going by the dispersion in its children."""
+    own, rows = _summed_dispersions(cases), cases.rows
     chance = own / rows
-    for tests, first, second in levels.tests:
-        chance[tests] = (own[first] + own[second] + POOL * chance[tests]) / (rows[tests] + POOL - 2)
-        chance[first] = chance[second] = chance[tests]
+    for tests, first, second in cases.levels.tests:
+        pooled = own[first] + own[second] + _POOLED_CASES * chance[tests]
+        chance[tests] = chance[first] = chance[second] = pooled / (rows[tests] + _POOLED_CASES - 2)
     return np.asarray(chance)
 
 
-from scipy.special import ndtri
+def _prices(nodes: Array, columns: Array) -> Array:
+    own = columns[nodes["column"]]
+    choices = np.where(
+        own["ordered"], _CUT_PRICE * np.log(own["bins"].clip(1)), np.minimum(own["bins"], nodes["rows"]) - 1
+    )
+    return np.asarray(_PRICE + choices)
 
 
-def shrunk(cases: NodeCases) -> tuple[Array, Array]:
-    """Each node's value: its parent's, and that part of their difference which is not likely to be chance."""
+def shrunk(cases: NodeCases, columns: Array) -> tuple[Array, Array]:
+    """Each node's value, and the worth of its test.
+
+    A value is the parent's, and that part of their difference which is not likely to be chance.
+    """
     levels, best = cases.levels, cases.best
-    gains, chance = cases.gains(best).clip(0), _chance_gains(cases)
-    price = (PRICE + CP * cases.price) * chance
-    trust = gains / (gains + price + 1e-300)
+    gains = cases.gains(best).clip(0)
+    trust = gains / (gains + _prices(levels.nodes, columns) * _chance_gains(cases) + _TINY)
     values = best.copy()
     for tests, first, second in levels.tests:
         for child in (first, second):
-            part = trust[tests] * cases.weight[child] / (cases.weight[child] + LAM)
+            part = trust[tests] * cases.weight[child] / (cases.weight[child] + _PARENT_CASES)
             if cases.loss.power:
                 ratio = np.divide(best[child], best[tests], out=np.ones(len(tests)), where=best[tests] > 0)
                 values[child] = values[tests] * (1 + part * (ratio - 1))
             else:
                 values[child] = values[tests] + part * (best[child] - best[tests])
-    return values, gains * trust ** float(os.environ.get("TP", 1))
+    return values, gains * trust
 
 
 def in_order_of_worth(levels: Levels, gains: Array) -> Array:

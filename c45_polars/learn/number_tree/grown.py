@@ -57,7 +57,14 @@ class NodeCases:
     leaves: Array
     targets: Array
     weights: Array
-    price: Array = None
+
+    @classmethod
+    def of(cls, tree: GrownTree, loss: NumberLoss, cases: Cases, rows: Array | slice) -> "NodeCases":
+        return cls(tree.levels, loss, tree.leaves[rows], cases.targets[rows], cases.weights[rows])
+
+    @cached_property
+    def rows(self) -> Array:
+        return self.levels.sums_of(self.leaves, None)
 
     @cached_property
     def weight(self) -> Array:
@@ -71,7 +78,7 @@ class NodeCases:
     def _by_node(self) -> list[tuple[Array, Array]]:
         """Each node's targets and weights."""
         levels = self.levels
-        sizes, starts = levels.sums_of(self.leaves, np.ones(len(self.leaves))), np.zeros(len(levels.nodes))
+        sizes, starts = self.rows, np.zeros(len(levels.nodes))
         for tests, first, second in levels.tests:
             starts[first], starts[second] = starts[tests], starts[tests] + sizes[first]
         start_of_leaf = np.zeros(len(starts))

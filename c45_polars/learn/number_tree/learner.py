@@ -1,7 +1,6 @@
 """The learner of one tree for a number."""
 
 import math
-import os
 from dataclasses import dataclass
 from typing import Self
 
@@ -19,7 +18,7 @@ from c45_polars.learn.gradient.weighing import FOLDS, weighed
 from c45_polars.learn.holdout import drawn_seed
 from c45_polars.learn.learner import Parameters, by_name, model_of
 from c45_polars.learn.number_tree.cutting import cut_to, in_order_of_worth, shrunk
-from c45_polars.learn.number_tree.grown import GrownTree, NodeCases, grown
+from c45_polars.learn.number_tree.grown import NodeCases, grown
 from c45_polars.learn.numbers import NumberLearner, Standard, common_fields, regression_of, with_actual_total
 from c45_polars.learn.workers import Workers
 from c45_polars.model.combination import Combination
@@ -27,14 +26,15 @@ from c45_polars.model.model import Model, Training
 from c45_polars.model.weights import TargetSums
 from c45_polars.team import Team
 
-_RIDGE = 1.0
-_NOISE = float(os.environ.get("NOISE", 0.3))
-_SPARE = float(os.environ.get("SPARE", 2))  # times the leaves that are to stay, are grown
+_LEAST_CASES = 3
+_NOISE = (
+    0.3  # of the gradients' variance, that is taken as chance: one tree's gradients hold all the signal too
+)
+_SPARE_LEAVES = 16  # are grown, besides twice those that are to stay
 _MOST_CELLS = 2**25  # in all the leaves' histograms
 _JUDGES = 200_000  # cases' worth of evidence, for which one fold is enough to find the size
-_TOLERANCE = float(
-    os.environ.get("TOL", 0.005)
-)  # of what the best size explains, that a smaller tree may lose
+_TOLERANCE = 0.005  # of what the best size explains, that a smaller tree may lose
+_MORE_TESTS = 1.15  # for all the rows, than suited the folds
 
 
 def _sums(levels: Levels, leaves: Array, examples: NumberExamples, origin: float) -> TargetSums:
@@ -63,35 +63,19 @@ class NumberTreeLearner(NumberLearner):
 
     def _growth(self, problem: Problem, cases: Cases) -> Growth:
         rows = len(cases.targets)
-        least = self.min_cases or (
-            1 if problem.folds is not None else min(int(os.environ.get("MINC", 5)), rows / 10)
-        )
+        least = self.min_cases or (1 if problem.folds is not None else min(_LEAST_CASES, rows / 10))
         most = min(
             MOST_LEAVES, _MOST_CELLS // int(cases.columns["bins"].sum() + 1), math.ceil(rows / max(1, least))
         )
         if self.max_leaves is not None:
-            most = max(self.max_leaves, min(most, int(_SPARE * self.max_leaves) + 16))
+            most = max(self.max_leaves, min(most, 2 * self.max_leaves + _SPARE_LEAVES))
         return Growth(
             rate=1.0,
             leaves=most,
-            ridge=_RIDGE,
+            ridge=0.0,  # it would count against the tests of nodes that are far from the overall mean
             least_cases=least,
             depth=self.max_depth,
             noise=_NOISE * problem.noise,
-        )
-
-    def _at_nodes(self, tree: GrownTree, cases: Cases, rows: Array | slice) -> NodeCases:
-        own = cases.columns[tree.levels.nodes["column"]]
-        price = (
-            np.where(
-                own["ordered"],
-                own["cut_price"],
-                6.0 * (np.minimum(own["bins"], tree.levels.nodes["rows"]) - 1),
-            )
-            / 3
-        )
-        return NodeCases(
-            tree.levels, self.loss, tree.leaves[rows], cases.targets[rows], cases.weights[rows], price
         )
 
     def _chosen_tests(
@@ -104,15 +88,16 @@ class NumberTreeLearner(NumberLearner):
 
         def held_out_gains(fold: int) -> Array:
             tree, is_held = grown(cases, self.loss, growth, seed, fold, team), cases.folds == fold
-            values, worths = shrunk(self._at_nodes(tree, cases, ~is_held))
-            gains = self._at_nodes(tree, cases, is_held).gains(values)[in_order_of_worth(tree.levels, worths)]
+            values, worths = shrunk(NodeCases.of(tree, self.loss, cases, ~is_held), cases.columns)
+            held = NodeCases.of(tree, self.loss, cases, is_held)
+            gains = held.gains(values)[in_order_of_worth(tree.levels, worths)]
             workers.progress.advance(1)
             return np.pad(gains, (1, growth.leaves - 1 - len(gains)))
 
         workers.progress.start("Choosing the size", folds)
         explained = np.cumsum(sum(workers.team.map(held_out_gains, range(folds))))
         tests = int(np.argmax(explained >= (1 - _TOLERANCE) * explained.max()))
-        return round(tests * float(os.environ.get("MORE", 1.15)))
+        return round(tests * _MORE_TESTS)
 
     def learn(self, examples: NumberExamples) -> Model:
         task, seed = regression_of(examples, self.loss), drawn_seed(self.random_state)
@@ -126,7 +111,7 @@ class NumberTreeLearner(NumberLearner):
             else:
                 tests = self._chosen_tests(problem, cases, growth, seed, workers) if task.spread else 0
             tree = grown(cases, self.loss, growth, seed, NONE, workers.team)
-        values, worths = shrunk(self._at_nodes(tree, cases, slice(None)))
+        values, worths = shrunk(NodeCases.of(tree, self.loss, cases, slice(None)), cases.columns)
         levels, kept = cut_to(tree.levels, in_order_of_worth(tree.levels, worths)[:tests])
         values = levels.bounded(values[kept], cases.columns)
         levels.nodes["value"] = standard.origin + standard.unit * (
