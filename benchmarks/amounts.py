@@ -108,10 +108,16 @@ def claims() -> str:
     fits += [
         ("LightGBM, plain", *table.light(), table.new),
         ("LightGBM, stopped early", *table.light_stopped(), table.new),
-        ("Poisson GLM on deciles", *timed(lambda: glm.fit(table.rows, table.targets, **weighed), 1), table.new),
+        (
+            "Poisson GLM on deciles",
+            *timed(lambda: glm.fit(table.rows, table.targets, **weighed), 1),
+            table.new,
+        ),
     ]
     for name, seconds, model, new in fits:
         predicted = model.predict(new)
         explained = 1 - np.mean((predicted - truth) ** 2) / truth.var()
-        rows.append([name, f"{np.mean(abs(predicted / truth - 1)):.1%}", f"{explained:.1%}", f"{seconds:.3g}"])
+        rows.append(
+            [name, f"{np.mean(abs(predicted / truth - 1)):.1%}", f"{explained:.1%}", f"{seconds:.3g}"]
+        )
     return markdown(["`claims`", "Mean error in the true rate", "Its variance explained", "Seconds"], rows)

@@ -133,13 +133,17 @@ def training_batch(model: Model, examples: NumberExamples, n_jobs: int | None) -
     return Predictor(model).read_columns(Source(frame, frame.columns), names, UnseenValues("unknown"), n_jobs)
 
 
-def with_actual_total(model: Model, examples: NumberExamples, n_jobs: int | None) -> Model:
-    """Under a log link, with the base at which the examples' predicted total is their actual one."""
+def with_actual_total(
+    model: Model, examples: NumberExamples, n_jobs: int | None, total: float | None
+) -> Model:
+    """Under a log link, with the base at which the examples' predicted `total` is their actual one."""
     task = model.number
     if not (task.loss.power and task.mean):
         return model
-    rates = training_batch(model, examples, n_jobs).rates()
-    ratio = task.mean * task.exposed / weighted_sum(rates * examples.exposures, examples.weights)
+    if total is None:
+        rates = training_batch(model, examples, n_jobs).rates()
+        total = weighted_sum(rates * examples.exposures, examples.weights)
+    ratio = task.mean * task.exposed / total
     return replace(
         model, combination=replace(model.combination, base=model.combination.base + math.log(ratio))
     )

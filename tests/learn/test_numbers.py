@@ -98,12 +98,15 @@ def test_squared_loss_does_not_depend_on_the_origin(learner):
     np.testing.assert_allclose(moved.predict(new) + 1e6, model.predict(new), atol=1e-3)
 
 
+@pytest.mark.parametrize("pooled", [False, True])
 @pytest.mark.parametrize("kind", LOGS)
-def test_under_a_log_link_the_predicted_total_is_the_actual_one(kind):
+def test_under_a_log_link_the_predicted_total_is_the_actual_one(kind, pooled):
     frame, weights = table_for(kind), np.random.default_rng(0).uniform(0.5, 2, 1200)
+    if pooled:
+        frame = frame.with_columns(pl.format("{} {}", "town", pl.int_range(1200) % 90))
     predicted = unfitted(kind).fit(frame, "y", weights).predict(frame)
     assert predicted.min() > 0
-    rounding = 1e-4 if "card" in kind else 1e-12
+    rounding = 1e-4 if "card" in kind else 1e-6
     assert predicted @ weights == pytest.approx(frame["y"].to_numpy() @ weights, rel=rounding)
 
 
@@ -223,3 +226,20 @@ def test_amounts_as_people_write_them(written, unit, tmp_path):
 def test_a_classifier_that_is_given_a_quantity_points_to_the_regressors():
     with pytest.raises(ValueError, match="use TreeRegressor"):
         C45Classifier().fit(table_for("any squared"), "y")
+
+
+def test_a_weak_signal_in_a_large_table_gets_small_trees():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(80_000, 4)).round(1)
+    model = GradientBoostedRegressor().fit(x, 0.1 * x[:, 0] + rng.normal(size=len(x)))
+    assert model.size_ / model.n_estimators_ < 10
+    assert np.std(model.predict(x) - 0.1 * x[:, 0]) < 0.035
+
+
+def test_a_tree_of_many_small_leaves_counts_them_right():
+    x = np.random.default_rng(0).integers(30, size=(60_000, 3))
+    y = (x[:, 0] + 30 * x[:, 1] + 900 * (x[:, 2] // 10)).astype(float)
+    model = TreeRegressor(max_leaves=2700, min_cases=1).fit(x, y)
+    assert model.size_ > 1000
+    np.testing.assert_allclose(model.rules()[:, 3:], model.rules(x, y)[:, 3:], atol=1e-3)
+    assert model.score(x, y) > 0.999

@@ -103,6 +103,7 @@ class Booster:
             learned=np.empty(len(leaves) // WORD, np.uint64),
             leaves=leaves,
             sides=np.empty((2, len(leaves) // WORD), np.uint64),
+            gains=np.zeros(2 * slots),
             values=np.zeros(slots, np.float32),
             histograms=np.empty((slots, int((columns["bins"] + 1).sum())), np.int64),
             drawn=np.zeros((2, len(columns)), np.bool_),

@@ -1,7 +1,7 @@
 """Gradient boosting, whatever the loss: its settings for a table, and its rounds."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -26,13 +26,15 @@ MOST_LEAVES_IN_ALL = 5_000_000
 CASES_PER_EVENT = 8  # a rare event is as much evidence as this many cases of even classes
 
 _TINY, _SMALL = 1000, 10_000  # cases' worth of evidence, between which the rate is lowest
-_RATES, _LEAVES, _LEAST_CASES = (0.05, 0.15), (5, 48), (5, 50)  # the least and most that are chosen
+_RATES, _LEAST_CASES = (0.05, 0.15), (5, 50)  # the least and most that are chosen
+_LEAST_LEAVES = 5
 _RIDGE, _COLUMN_SHARE, _ROW_SHARE = 5.0, 0.4, 0.75
 _LARGE_COLUMN_SHARE = 0.65  # with plenty of evidence, a wider choice saves rounds and adds little noise
 _MOST_ROUNDS = 3000  # unless more are asked for
 _PLENTY = 50_000  # cases' worth of evidence, from which one held-out part will do
 _HELD_SHARE, _MOST_HELD = 0.1, 30_000  # that part, of the evidence
 _MORE_ROUNDS = 1.1  # for all the rows, than suited the folds
+_SHORT_FIT = 4.0  # rounds times the rate: a fit that stops sooner had too little to find for its settings
 _STRIDE = 10  # rounds between two reports of progress
 _INTERPRETED_CELL = 4e-3  # seconds for a whole fit, for each cell of the table, if nothing is compiled
 
@@ -75,6 +77,7 @@ class Problem:
     judging: Array | None = None
     sizes: Array | None = None  # float32: the weights that nodes record, if they are others
     noise: float = 0.0  # as in `Growth`
+    most_leaves: int = 48  # that are chosen for a tree
 
     def cases(self, team: Team) -> Cases:
         """All are in fold 0."""
@@ -90,9 +93,8 @@ class Problem:
 class Boosted:
     base: Array
     trees: Grown
-    held_out: (
-        tuple[Array, Array] | None
-    )  # scores [outputs, rows] that no tree learned from, and their weights
+    held_out: tuple[Array, Array] | None  # scores [outputs, rows] that no tree learned from, and weights
+    scores: Array | None = None  # of all the rows, if they are at hand
 
 
 def _or(given: float | None, chosen: float) -> float:
@@ -106,7 +108,9 @@ def growth_for(spec: BoostingSpec, problem: Problem) -> Growth:
     least = min(np.clip(math.sqrt(evidence) / 4, *_LEAST_CASES), len(problem.strata) / 10)
     return Growth(
         rate=_or(spec.learning_rate, round(float(np.clip(rate, *_RATES)), 3)),
-        leaves=int(_or(spec.max_leaves, np.clip(math.sqrt(evidence) / 8, *_LEAVES))),
+        leaves=int(
+            _or(spec.max_leaves, np.clip(math.sqrt(evidence) / 8, _LEAST_LEAVES, problem.most_leaves))
+        ),
         ridge=_or(spec.l2, _RIDGE),
         column_share=_or(spec.max_features, _COLUMN_SHARE if evidence < _PLENTY else _LARGE_COLUMN_SHARE),
         row_share=_or(spec.subsample, 1.0 if is_counts else _ROW_SHARE),
@@ -156,7 +160,8 @@ class _Fit:
         return booster
 
     def for_rounds(self, rounds: int) -> Boosted:
-        return Boosted(self.base, self._after(rounds).trees(rounds), None)
+        booster = self._after(rounds)
+        return Boosted(self.base, booster.trees(rounds), None, booster.scores)
 
     def until_judged(self, held: int, rows: Array, weights: Array, most: int) -> Boosted:
         """One booster, whose trees are kept."""
@@ -205,4 +210,9 @@ def boosted(problem: Problem, spec: BoostingSpec, seed: int, workers: Workers) -
     share = min(_HELD_SHARE, _MOST_HELD / problem.evidence)
     rows = np.flatnonzero(np.random.default_rng(seed).random(learned, np.float32) < share)
     cases.folds[rows] = 1
-    return fit.until_judged(1, rows, problem.weights[rows], most)
+    found = fit.until_judged(1, rows, problem.weights[rows], most)
+    if spec.max_leaves is None and len(found.trees.sizes) / loss.outputs * growth.rate < _SHORT_FIT:
+        leaves, rate = max(_LEAST_LEAVES, growth.leaves // 4), _or(spec.learning_rate, growth.rate / 2)
+        gentler = replace(fit, growth=replace(growth, leaves=leaves, rate=rate))
+        return gentler.until_judged(1, rows, problem.weights[rows], most)
+    return found

@@ -33,6 +33,8 @@ from c45_polars.model.model import Model, Training
 from c45_polars.model.weights import TargetSums
 from c45_polars.team import Team
 
+_MOST_LEAVES = 64  # more than for classes, since each case tells more
+
 
 def number_problem(
     given: Weighed[NumberExamples], standard: Standard, options: TableOptions, seed: int, team: Team
@@ -58,6 +60,7 @@ def number_problem(
         evidence=evidence,
         folds=given.folds,
         sizes=sizes,
+        most_leaves=_MOST_LEAVES,
         noise=cases / weighted_sum(sizes, sizes) if counted else 1.0,  # k cases vary k times as much
     )
 
@@ -100,4 +103,7 @@ class GradientNumberLearner(NumberLearner):
             ensemble="boosted sum", member_word="tree", importances=gains_of(problem.table, nodes)
         )
         model = model_of(examples, problem.table.attributes, task, trees, combination, training)
-        return with_actual_total(model, examples, self.n_jobs)
+        total, own = None, given.examples
+        if self.loss.power and found.scores is not None and not problem.table.has_pools:
+            total = task.baseline * weighted_sum(np.exp(found.scores[0]) * own.exposures, own.weights)
+        return with_actual_total(model, examples, self.n_jobs, total)

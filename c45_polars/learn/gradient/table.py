@@ -35,6 +35,11 @@ class BinnedTable:
     bins: Array  # uint8 [columns, rows padded to whole words]
     rows: int
 
+    @property
+    def has_pools(self) -> bool:
+        """If so, a training case may be in another bin than prediction gives it."""
+        return any(column.pooled_for is not None for column in self.columns)
+
 
 def padded(rows: int) -> int:
     return -(-rows // WORD) * WORD

@@ -1,7 +1,8 @@
 """The learner of one tree for a number."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -19,7 +20,14 @@ from c45_polars.learn.holdout import drawn_seed
 from c45_polars.learn.learner import Parameters, by_name, model_of
 from c45_polars.learn.number_tree.cutting import cut_to, in_order_of_worth, shrunk
 from c45_polars.learn.number_tree.grown import NodeCases, grown
-from c45_polars.learn.numbers import NumberLearner, Standard, common_fields, regression_of, with_actual_total
+from c45_polars.learn.numbers import (
+    NumberLearner,
+    Standard,
+    common_fields,
+    regression_of,
+    weighted_sum,
+    with_actual_total,
+)
 from c45_polars.learn.workers import Workers
 from c45_polars.model.combination import Combination
 from c45_polars.model.model import Model, Training
@@ -33,6 +41,7 @@ _NOISE = (
 _SPARE_LEAVES = 16  # are grown, besides twice those that are to stay
 _MOST_CELLS = 2**25  # in all the leaves' histograms
 _JUDGES = 200_000  # cases' worth of evidence, for which one fold is enough to find the size
+_FIRST_LEAVES, _SURELY_ENOUGH = 256, 0.25  # larger trees are tried if the best size is over this share
 _TOLERANCE = 0.005  # of what the best size explains, that a smaller tree may lose
 _MORE_TESTS = 1.15  # for all the rows, than suited the folds
 
@@ -62,16 +71,13 @@ class NumberTreeLearner(NumberLearner):
         return by_name(cls, parameters, **common_fields(parameters))
 
     def _growth(self, problem: Problem, cases: Cases) -> Growth:
+        """With as many leaves as there is room for."""
         rows = len(cases.targets)
         least = self.min_cases or (1 if problem.folds is not None else min(_LEAST_CASES, rows / 10))
-        most = min(
-            MOST_LEAVES, _MOST_CELLS // int(cases.columns["bins"].sum() + 1), math.ceil(rows / max(1, least))
-        )
-        if self.max_leaves is not None:
-            most = max(self.max_leaves, min(most, 2 * self.max_leaves + _SPARE_LEAVES))
+        fitting = _MOST_CELLS // int(cases.columns["bins"].sum() + 1)
         return Growth(
             rate=1.0,
-            leaves=most,
+            leaves=min(MOST_LEAVES, fitting, math.ceil(rows / max(1, least))),
             ridge=0.0,  # it would count against the tests of nodes that are far from the overall mean
             least_cases=least,
             depth=self.max_depth,
@@ -86,7 +92,7 @@ class NumberTreeLearner(NumberLearner):
         folds = min(FOLDS, math.ceil(_JUDGES / problem.evidence), int(cases.folds.max()) + 1)
         team = workers.team if folds == 1 else Team(1)
 
-        def held_out_gains(fold: int) -> Array:
+        def held_out_gains(growth: Growth, fold: int) -> Array:
             tree, is_held = grown(cases, self.loss, growth, seed, fold, team), cases.folds == fold
             values, worths = shrunk(NodeCases.of(tree, self.loss, cases, ~is_held), cases.columns)
             held = NodeCases.of(tree, self.loss, cases, is_held)
@@ -94,9 +100,13 @@ class NumberTreeLearner(NumberLearner):
             workers.progress.advance(1)
             return np.pad(gains, (1, growth.leaves - 1 - len(gains)))
 
-        workers.progress.start("Choosing the size", folds)
-        explained = np.cumsum(sum(workers.team.map(held_out_gains, range(folds))))
-        tests = int(np.argmax(explained >= (1 - _TOLERANCE) * explained.max()))
+        for leaves in sorted({min(_FIRST_LEAVES, growth.leaves), growth.leaves}):
+            workers.progress.start("Choosing the size", folds)
+            gains = workers.team.map(partial(held_out_gains, replace(growth, leaves=leaves)), range(folds))
+            explained = np.cumsum(sum(gains))
+            tests = int(np.argmax(explained >= (1 - _TOLERANCE) * explained.max()))
+            if tests < _FIRST_LEAVES * _SURELY_ENOUGH:
+                break
         return round(tests * _MORE_TESTS)
 
     def learn(self, examples: NumberExamples) -> Model:
@@ -110,7 +120,8 @@ class NumberTreeLearner(NumberLearner):
                 tests = self.max_leaves - 1
             else:
                 tests = self._chosen_tests(problem, cases, growth, seed, workers) if task.spread else 0
-            tree = grown(cases, self.loss, growth, seed, NONE, workers.team)
+            leaves = max(tests + 1, min(growth.leaves, 2 * (tests + 1) + _SPARE_LEAVES))
+            tree = grown(cases, self.loss, replace(growth, leaves=leaves), seed, NONE, workers.team)
         values, worths = shrunk(NodeCases.of(tree, self.loss, cases, slice(None)), cases.columns)
         levels, kept = cut_to(tree.levels, in_order_of_worth(tree.levels, worths)[:tests])
         values = levels.bounded(values[kept], cases.columns)
@@ -129,4 +140,8 @@ class NumberTreeLearner(NumberLearner):
             Combination(self.loss.link, np.zeros(1)),
             Training(),
         )
-        return with_actual_total(model, examples, self.n_jobs)
+        at_leaves = np.exp(
+            levels.nodes["value"], where=levels.is_leaf & bool(self.loss.power), out=0 * values
+        )
+        total = None if problem.table.has_pools else weighted_sum(at_leaves, sums.of(kept).exposed)
+        return with_actual_total(model, examples, self.n_jobs, total)

@@ -15,6 +15,7 @@ _QUANTILES = 64  # of a number that has more values than this
 _LEAST_SAMPLE = 24_000  # distinct cases; a table with no more than this is searched whole
 _SAMPLED_SHARE = 0.05  # of a longer table
 _MOST_RESIDUALS = 4_000_000  # cases times classes
+_FINE_BITS = np.uint64(44)  # of a float64, below its first two or three digits
 _HASHED_TOGETHER = 2**14  # cases, whose hashes stay in the cache
 
 
@@ -88,12 +89,15 @@ class Distinct:
 
 def distinct_cases(cases: BinnedCases, seed: int, team: Team) -> Distinct:
     hashes = cases.labels.astype(np.uint64) * np.uint64(2**40) + np.uint64(seed)
-    for bits in cases.targets.numbers.view(np.uint64).T if cases.are_numbers else ():
-        hashes = (hashes ^ bits ^ (bits >> np.uint64(32))) * np.uint64(SCATTER)
+    bits = cases.targets.numbers.view(np.uint64).T if cases.are_numbers else ()
+    for own in bits:
+        hashes = (hashes ^ (own >> _FINE_BITS)) * np.uint64(SCATTER)
     team.map(
         lambda start: hash_cases(cases.bins, start, hashes[start : start + _HASHED_TOGETHER]),
         range(0, len(hashes), _HASHED_TOGETHER),
     )
+    for own in bits:  # in the hash's low end, so that rounding in another unit cannot change the order
+        hashes ^= ((hashes ^ own ^ (own >> np.uint64(32))) * np.uint64(SCATTER)) >> _FINE_BITS
     order = np.argsort(hashes)
     hashes = hashes[order]
     starts = np.flatnonzero(np.concatenate([[True], hashes[1:] != hashes[:-1]]))

@@ -15,6 +15,7 @@ from c45_kernels.vectors import WORD, add_to_rows, equal_rows, rows_among, rows_
 
 _AHEAD = 24  # rows; time enough to fetch one from memory
 _AT_ONCE = 4  # bits that are taken without asking whether there are any, as asking is what takes the time
+SPARSE = 2  # words for each row of a leaf, from which it pays to ask whether a word has any
 
 
 @inner
@@ -50,9 +51,13 @@ def divide(
         shared.learned,
     )
     firsts, seconds, first_rows, second_rows = shared.sides[0], shared.sides[1], int64(0), int64(0)
+    is_sparse = node.rows * SPARSE < len(learned)
     for word in range(start, stop):
         at, place = word * WORD, uint64(word)
         here = equal_rows(leaves, at, leaf)
+        if is_sparse and not here:
+            firsts[place] = seconds[place] = 0
+            continue
         passing = rows_between(bins, at, low, high) if is_cut else rows_among(bins, at, members)
         add_to_rows(leaves, at, here & ~passing, new_leaf - leaf)
         first, second = here & learned[place] & passing, here & learned[place] & ~passing
@@ -64,10 +69,12 @@ def divide(
 
 
 @inner
-def list_rows(words: Array, word: int, stop: int, rows: Array) -> tuple[int, int]:
+def list_rows(words: Array, word: int, stop: int, is_sparse: bool, rows: Array) -> tuple[int, int]:
     """Write about a STRIP of the marked rows, from `word` on. Returns the next word, and their count."""
     count = int64(0)
     while word < stop and count < STRIP:
+        while is_sparse and word + 1 < stop and not words[uint64(word)]:
+            word += 1
         marks, place = words[uint64(word)], count
         count += bit_count(marks)
         if count - place == WORD:

@@ -93,6 +93,7 @@ def _count_and_search(cases: Cases, shared: Shared, grown: Grown, scratch: Scrat
     for side in range(children):
         node, ridge = step.larger if side else step.smaller, ridge_of(settings, step)
         _take_best(shared.offers, shared.offered_sets, side, ridge, nodes[node], grown.sets[step.tree, node])
+        shared.gains[node] = nodes[node].gain
 
 
 @inner
@@ -120,6 +121,7 @@ def _grow(cases: Cases, shared: Shared, grown: Grown, scratch: Scratch) -> int:
     """Returns the number of nodes."""
     settings, step = shared.settings[0], shared.step[0]
     nodes, size, rows = grown.nodes[step.tree], int64(1), _pack_gradients(cases, shared, grown, scratch)
+    gains = shared.gains
     _start(nodes[0], int64(0), int64(0), -np.inf, np.inf)
     step.parent, step.smaller, step.larger, nodes[0].rows, may_grow = NONE, 0, 0, rows, boolean(True)
     while True:
@@ -127,11 +129,12 @@ def _grow(cases: Cases, shared: Shared, grown: Grown, scratch: Scratch) -> int:
             _count_and_search(cases, shared, grown, scratch)
         best, highest = NONE, 0.0
         for node in range(size):
-            if nodes[node].first_child == NONE and nodes[node].gain > highest:
-                best, highest = node, nodes[node].gain
+            if gains[node] > highest:
+                best, highest = node, gains[node]
         if best == NONE or size == len(nodes):
             return size
         parent = nodes[best]
+        gains[best] = gains[size] = gains[size + 1] = 0.0
         parent.first_child, step.parent = size, best
         _start_children(
             parent, cases.columns[parent.column], ridge_of(settings, step), nodes[size], nodes[size + 1]

@@ -120,6 +120,7 @@ class Shared(NamedTuple):
     learned: Array  # uint64 [words]: the rows that the tree learns from, for which that is not 0
     leaves: Array  # uint16 [padded rows]: each row's leaf
     sides: Array  # uint64 [2, words]: those of `learned` that go to each child
+    gains: Array  # float64 [nodes]: of each leaf's offer, close together; 0 at a test
     values: Array  # float32 [leaves]: what each leaf adds
     histograms: Array  # int64 [slots, cells]: for each column, running sums over its bins
     drawn: Array  # bool [2, columns]: those that the smaller and the larger child may test

@@ -2,7 +2,7 @@
 
 from c45_kernels.board import finish_part, next_part, parts_of, post, workers_of
 from c45_kernels.compiler import exact, inner
-from c45_kernels.gradient.counting import add_rows, divide, list_rows, mark_learned
+from c45_kernels.gradient.counting import SPARSE, add_rows, divide, list_rows, mark_learned
 from c45_kernels.gradient.layout import (
     FIRST,
     ROWS,
@@ -78,13 +78,16 @@ def _pack(cases: Cases, shared: Shared, scratch: Scratch, worker: int, first: in
 
 
 @inner
-def _count(cases: Cases, shared: Shared, scratch: Scratch, worker: int, first: int, last: int) -> None:
-    """`first` and `last` run through the words of one panel after another."""
+def _count(
+    cases: Cases, shared: Shared, scratch: Scratch, worker: int, rows: int, first: int, last: int
+) -> None:
+    """Of a node with so many `rows`. `first` and `last` run through the words of one panel after another."""
     step = shared.step[0]
     words = shared.learned if step.parent == NONE else shared.sides[int64(step.smaller > step.larger)]
     while first < last:
         panel, word = first // len(words), first % len(words)
-        end, count = list_rows(words, word, min(len(words), word + last - first), scratch.rows)
+        stop = min(len(words), word + last - first)
+        end, count = list_rows(words, word, stop, rows * SPARSE < len(words), scratch.rows)
         first += end - word
         counts = shared.counts[worker, panel]
         add_rows(cases.by_row[panel], len(counts) // STRIDE, scratch.rows, count, shared.packed, counts)
@@ -202,7 +205,7 @@ def _do_part(
             shared.found[worker],
         )
     elif step.kind == COUNT:
-        _count(cases, shared, scratch, worker, first, last)
+        _count(cases, shared, scratch, worker, nodes[step.smaller].rows, first, last)
     elif step.kind == SEARCH:
         for bundle in range(first, last):
             _fill_histograms(cases, shared, nodes[step.smaller], nodes[step.larger], bundle, scratch.sums)
