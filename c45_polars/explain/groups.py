@@ -10,6 +10,7 @@ from c45_polars.model.task import Regression
 
 _ROUNDING = 1e-9
 _SIZEABLE_SHARE = 0.01
+_LEAST_CASES = 10  # among many smaller groups, some would look clear by chance
 
 
 def _with_limits(groups: pl.DataFrame) -> pl.DataFrame:
@@ -47,7 +48,8 @@ def with_complements(model: Model, groups: pl.DataFrame) -> pl.DataFrame:
 def top_groups(groups: pl.DataFrame, most: int, overall: float, lowest: bool = False) -> pl.DataFrame:
     """Those beyond the `overall` rate, by the nearer end of their intervals, so that a few cases cannot lead.
 
-    If any are clearly beyond it, only those. All the cases together are not a group.
+    If any are not tiny, only those; and likewise if any are clearly beyond it.
+    All the cases together are not a group.
     """
     way, rate = -1 if lowest else 1, pl.col("rate")
     groups = groups.filter(way * (rate - overall) > 0, pl.col("share") < 1 - _ROUNDING)
@@ -55,6 +57,7 @@ def top_groups(groups: pl.DataFrame, most: int, overall: float, lowest: bool = F
     limit = pl.col("high" if lowest else "low")
     if groups["low"].null_count() == len(groups):  # a rate for one unit of exposure has none in training
         limit = overall + (rate - overall) * (pl.col("share") / _SIZEABLE_SHARE).clip(upper_bound=1)
-    clear = groups.filter(way * (limit - overall) > 0)
-    ranked = groups if clear.is_empty() else clear
-    return ranked.sort(way * limit, "cases", descending=True, nulls_last=True, maintain_order=True).head(most)
+    for wanted in (pl.col("cases") >= _LEAST_CASES, way * (limit - overall) > 0):
+        if len(some := groups.filter(wanted)):
+            groups = some
+    return groups.sort(way * limit, "cases", descending=True, nulls_last=True, maintain_order=True).head(most)

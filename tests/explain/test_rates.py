@@ -71,6 +71,7 @@ def test_top_groups_go_by_the_low_end_of_their_intervals():
     rules = pl.DataFrame(
         [
             ("tiny", 3, 1.0, 0.44),
+            ("small", 12, 0.75, 0.47),
             ("low", 700, 0.1, 0.08),
             ("high", 115, 0.68, 0.59),
             ("all", 1000, 0.3, 0.27),
@@ -78,7 +79,7 @@ def test_top_groups_go_by_the_low_end_of_their_intervals():
         ["conditions", "cases", "rate", "low"],
         orient="row",
     ).with_columns(share=pl.col("cases") / 1000)
-    assert top_groups(rules, 5, 0.2)["conditions"].to_list() == ["high", "tiny"]
+    assert top_groups(rules, 5, 0.2)["conditions"].to_list() == ["high", "small"]
     assert top_groups(rules, 5, 0.5)["conditions"].to_list() == ["high"]
 
 

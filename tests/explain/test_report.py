@@ -317,7 +317,7 @@ def test_a_few_measured_cases_cannot_lead_the_groups():
         bad=(pl.col("shop") == "few") | ((pl.int_range(1260) % 3 > 0) & (pl.col("shop") == "many"))
     )
     top = C45Classifier().fit(frame, "bad").to_html(frame[57:]).split('id="top"')[1].split("</table>")[0]
-    assert re.findall(r"shop = (\w+)", top) == ["many", "few"]
+    assert re.findall(r"shop = (\w+)", top) == ["many"]
 
 
 def test_a_rare_events_errors_are_no_headline():

@@ -78,7 +78,10 @@ class Monitoring:
         columns = [
             words("Column", map(_name, listed), wide=True),
             Column("Stability index", [_cell(own.overall) for own in listed]),
-            words("Verdict", (own.overall.level for own in listed)),
+            words(
+                "Verdict" if self.drift.by is None else "All periods together",
+                (own.overall.level for own in listed),
+            ),
             unknown("Unknown", then=False),
             unknown("Unknown in training", then=True),
             figures("New or out of range", [own.outside_share for own in listed], percent),

@@ -205,6 +205,8 @@ class Rules:
             has_departed = (rate - then) ** 2 > Z**2 * (
                 pooled * (1 - pooled) * (1 / cases + 1 / before)
             ).clip(0)
+        if self.card is not None:  # its base is no segment
+            tested = tested.filter(pl.col("rule") <= self.model.size)
         departed = tested.filter(has_departed)
         largest = departed.sort("cases", descending=True, maintain_order=True).head(_TOP_GROUPS)
         columns = [
