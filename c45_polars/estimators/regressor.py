@@ -73,5 +73,5 @@ class Regressor(RegressorMixin, Views, Oversight, Exports):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.target_tags.positive_only = self._parameters()["loss"] in ("poisson", "gamma", "tweedie")
+        tags.target_tags.positive_only = self._parameters().get("loss") in ("poisson", "gamma", "tweedie")
         return tags

@@ -386,7 +386,8 @@ def test_a_report_prints_on_ten_sheets_is_legible_and_raises_no_false_alarm(lear
 
 @needs("chromium")
 def test_a_leaf_is_found_by_its_number_in_view_and_clearing_folds_the_outline(show):
-    page = show(C45Classifier(pruning=None).fit(loans(0), "status").to_html())
+    frame = loans(0).with_columns(income=np.random.default_rng(1).integers(100, size=3000))
+    page = show(C45Classifier(pruning=None, threshold_penalty=False).fit(frame, "status").to_html())
     folds = "[...document.querySelectorAll('#outline details')].map(own => own.open)"
     before = page.evaluate(folds)
     page.fill("#search input", "leaf 11")
