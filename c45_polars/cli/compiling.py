@@ -13,8 +13,9 @@ from c45_polars.cli.streams import print_results
 from c45_polars.estimators.c45 import C45Classifier, C45RulesClassifier
 from c45_polars.estimators.c50 import C50Classifier
 from c45_polars.estimators.forest import C45ForestClassifier
-from c45_polars.estimators.gradient import GradientBoostedClassifier
-from c45_polars.estimators.scorecard import ScorecardClassifier
+from c45_polars.estimators.gradient import GradientBoostedClassifier, GradientBoostedRegressor
+from c45_polars.estimators.scorecard import ScorecardClassifier, ScorecardRegressor
+from c45_polars.estimators.tree_regressor import TreeRegressor
 
 _LARGE_ROWS = 100_000  # enough to sort numbers, to grow subtrees apart, and to exceed the least memory limit
 _SMALL_ROWS = 500
@@ -49,6 +50,8 @@ def call_every_kernel() -> None:
         GradientBoostedClassifier(),
     ):
         learner.fit(small, "y").predict(small)
+    for regressor in (TreeRegressor(), ScorecardRegressor(), GradientBoostedRegressor()):
+        regressor.fit(small, "number").predict(small)
 
 
 def _where_kept() -> str:

@@ -72,12 +72,14 @@ def buffers(series: pl.Series) -> tuple[Array, Array]:
         dtype = NUMPY_TYPES[type(series.dtype)]
     # In Polars 1.43, `to_arrow` can deadlock if another thread uses the same Series. A clone copies no data.
     own = series.clone() if series.n_chunks() == 1 else series.rechunk()
+    if not own.null_count():
+        values = own.to_numpy()
+        values.flags.writeable = False
+        return values, ALL_KNOWN
     array = own.to_arrow()
     validity, data = array.buffers()
     start, end = array.offset, array.offset + len(array)
     values = np.frombuffer(data, dtype, end)[start:]
-    if not array.null_count:
-        return values, ALL_KNOWN
     known = np.unpackbits(np.frombuffer(validity, np.uint8), bitorder="little")
     return values, known[start:end].view(np.bool_)
 

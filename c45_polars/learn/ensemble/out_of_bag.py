@@ -36,7 +36,7 @@ def shrunk_shares(parent: Array, counts: Array, strengths: Array) -> Array:
 
     From a parent of n cases to its child, the answer moves by n / (n + strength) of the change in shares.
     """
-    parent, weight = parent.astype(np.intp), counts @ np.ones(counts.shape[1])
+    parent, weight = parent.astype(np.intp), np.einsum("nc->n", counts)
     shares, above = counts / weight[:, None], weight.take(parent)[:, None]
     answers = np.einsum("ns,nc->nsc", above / (above + strengths), shares - shares.take(parent, axis=0))
     answers[0], start = shares[0], 1
@@ -68,7 +68,9 @@ def _auc(scores: Array, is_positive: Array, weights: Array) -> float | None:
     places = np.unique(scores.round(_TIE_DECIMALS), return_inverse=True)[1]
     positives, negatives = (np.bincount(places, weights * own) for own in (is_positive, ~is_positive))
     pairs = positives.sum() * negatives.sum()
-    return min(1.0, float(positives @ (negatives.cumsum() - negatives / 2) / pairs)) if pairs else None
+    return (
+        min(1.0, float((positives * (negatives.cumsum() - negatives / 2)).sum() / pairs)) if pairs else None
+    )
 
 
 class Voter:
@@ -146,11 +148,12 @@ class OutOfBag:
         accuracy = max(0.0, 1 - float(weights[wrong].sum()))
         judged = np.flatnonzero(weights)
         chances, labels, weights = votes[judged, best] * scale[judged, None], labels[judged], weights[judged]
+        given = chances[np.arange(len(labels)), labels].clip(_LEAST_CHANCE, 1)
         return Verdict(
             strength=float(self._strengths[best]),
             accuracy=accuracy,
             importances=self._importances(best),
             judges=np.array(self._judges),
             auc=_auc(chances[:, interest], labels == interest, weights),
-            log_loss=float(-weights @ np.log(chances[np.arange(len(labels)), labels].clip(_LEAST_CHANCE, 1))),
+            log_loss=float(-(weights * np.log(given)).sum()),
         )

@@ -127,8 +127,7 @@ def sampled(distinct: Distinct, classes: int) -> BinnedCases:
     kept = priorities > bars[labels]
     raised = np.maximum(weights[kept], bars[labels[kept]])
     # How many times the variance of each class's residuals, sampling has made it.
-    noise = 1 + np.bincount(labels[kept], raised * (raised - weights[kept]), classes) / np.where(
-        sizes, totals, 1
-    )
+    added = np.bincount(labels[kept], raised * (raised - weights[kept]), classes)
+    noise = 1 + added / np.where(sizes, totals, 1)
     shares = totals / totals.sum()
     return distinct.chosen(kept, raised / np.average(noise, weights=shares * (1 - shares) ** 2))

@@ -27,7 +27,7 @@ class Draft:
     def arranged(self) -> "Draft":
         """Only the nodes that the root leads to, in the order of `Tree`, whatever threads made them."""
         nodes, order = self.nodes, np.empty(len(self.nodes), np.int64)
-        nodes[0].parent = NONE
+        nodes["parent"][0] = NONE
         found = order[: breadth_first(nodes, order[:0], order)]
         by_outcome = found[np.argsort(nodes["outcome"][found])]
         breadth_first(nodes, by_outcome, order)

@@ -200,8 +200,8 @@ def root_grower(setup: Setup, cases: Cases, seed: int = 0) -> Grower:
     size = len(cases.rows)
     lists = setup.table.lists.of(cases.rows, setup.listed, setup.workers.team)
     frames, nodes = np.zeros(1, FRAME), np.zeros(1, NODE)
-    frames[0].end, frames[0].seed = size, seed
-    nodes[0].kind, nodes[0].parent, nodes[0].first_child, nodes[0].sibling = LEAF, NONE, NONE, NONE
+    frames["end"], frames["seed"] = size, seed
+    nodes["kind"], nodes["parent"], nodes["first_child"], nodes["sibling"] = LEAF, NONE, NONE, NONE
     return Grower(setup, frames, nodes, stack_of(cases, size, size), lists, np.tile(setup.prices, (2, 1)))
 
 

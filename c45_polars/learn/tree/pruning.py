@@ -152,7 +152,7 @@ def prune_nodes(
     while True:
         setup.workers.progress.start("Pruning", cases.weights.sum())
         tree, frames = SharedTree(setup, nodes, groupings, spare, most, counted), np.zeros(1, FRAME)
-        frames[0].step, frames[0].end, frames[0].top = ENTER, size, size
+        frames["step"], frames["end"], frames["top"] = ENTER, size, size
         Pruner(tree, frames, stack_of(cases, _STACK_ROOM * size, size)).run()
         if not tree.overflowed:
             return tree.nodes, tree.counts if counted else tree.nodes["weight"][: tree.used, None]

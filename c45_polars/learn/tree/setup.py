@@ -22,29 +22,29 @@ _SPLITS = {"multiway": EACH, "subset": SUBSETS, "binary": ONE_AGAINST_REST}
 def settings_for(spec: TreeSpec, cases: ClassExamples | Table, keep_root: bool = False) -> Array:
     """SETTINGS [1]. Nothing changes them afterwards."""
     settings = np.zeros(1, SETTINGS)
-    own = settings[0]
-    own.min_cases = spec.min_cases
-    own.max_depth = ABOVE_ALL if spec.max_depth is None else min(spec.max_depth, ABOVE_ALL)
-    own.categorical_split = _SPLITS[spec.categorical_split]
-    own.charge_groupings = spec.charge_groupings
-    own.penalty = spec.threshold_penalty
-    own.declared_classes = cases.declared_classes
-    own.null_branch = spec.missing == "branch"
-    own.skipped_share = spec.skipped_share
-    own.drawn = spec.drawn
-    own.persistent_weight = spec.persistent_weight
+    own = settings[0]  # written by key, which is many times quicker than by attribute
+    own["min_cases"] = spec.min_cases
+    own["max_depth"] = ABOVE_ALL if spec.max_depth is None else min(spec.max_depth, ABOVE_ALL)
+    own["categorical_split"] = _SPLITS[spec.categorical_split]
+    own["charge_groupings"] = spec.charge_groupings
+    own["penalty"] = spec.threshold_penalty
+    own["declared_classes"] = cases.declared_classes
+    own["null_branch"] = spec.missing == "branch"
+    own["skipped_share"] = spec.skipped_share
+    own["drawn"] = spec.drawn
+    own["persistent_weight"] = spec.persistent_weight
 
-    own.by_ratio = spec.criterion == "gain_ratio"
-    own.average_share = 1.0
+    own["by_ratio"] = spec.criterion == "gain_ratio"
+    own["average_share"] = 1.0
     if spec.naming_cost_qualifies:
-        own.average_share = np.interp(cases.weight / len(cases.classes), _CASES_PER_CLASS, [1, 0])
-    own.prefer_fewer_branches = spec.prefer_fewer_branches
-    own.costed = spec.attribute_costs is not None
+        own["average_share"] = np.interp(cases.weight / len(cases.classes), _CASES_PER_CLASS, [1, 0])
+    own["prefer_fewer_branches"] = spec.prefer_fewer_branches
+    own["costed"] = spec.attribute_costs is not None
 
-    own.prune = spec.pruning == "error"
-    own.confidence, own.z = spec.confidence, deviations(spec.confidence)
-    own.raising = spec.subtree_raising
-    own.keep_root = keep_root
+    own["prune"] = spec.pruning == "error"
+    own["confidence"], own["z"] = spec.confidence, deviations(spec.confidence)
+    own["raising"] = spec.subtree_raising
+    own["keep_root"] = keep_root
     return settings
 
 

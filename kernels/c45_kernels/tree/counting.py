@@ -120,14 +120,15 @@ def count_table(
 ) -> None:
     """As `count_panel`, for the one attribute `index`."""
     table, occupied, column = scratch.table, scratch.occupied, uint32(index)
+    own = scratch.owners
+    for i in range(len(rows)):
+        own[i] = cells[rows[i], column]
+    for i in range(len(rows)):
+        table[own[i]] += weights[i]
     if len(rows) < high - low:
         for i in range(len(rows)):
-            cell = cells[rows[i], column]
-            table[cell] += weights[i]
-            occupied[cell >> 6] |= uint64(1) << uint64(cell & 63)
+            occupied[own[i] >> 6] |= uint64(1) << uint64(own[i] & 63)
         return
-    for i in range(len(rows)):
-        table[cells[rows[i], column]] += weights[i]
     for cell in range(uint32(low), uint32(high)):
         occupied[cell >> 6] |= uint64(table[cell] > 0) << uint64(cell & 63)
 

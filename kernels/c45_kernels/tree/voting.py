@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from c45_kernels.compiler import inlined, kernel
-from c45_kernels.instructions import prefetch
+from c45_kernels.instructions import lowest_bit, prefetch, without_lowest_bit
 from c45_kernels.layout import CUT, GROUPS, KNOWN, LEAF, NONE, Array, Record, int64, uint64
 
 _IN_STEP = 64  # rows that go down a tree together
@@ -57,19 +57,22 @@ def _descend(
     nodes: Array, first_children: Array, groupings: Array, codes: Array, rows: Array, at: Array
 ) -> None:
     """Take a few rows as far as they go without blending, in step, so that their memory accesses overlap."""
+    moving = uint64(0)  # a bit for each row
     for i in range(len(rows)):
         at[i] = 0
-    moved = True
-    while moved:
-        moved = False
-        for i in range(len(rows)):
+        moving |= uint64(1) << uint64(i)
+    while moving:
+        waiting, moving = moving, uint64(0)
+        while waiting:
+            i, waiting = lowest_bit(waiting), without_lowest_bit(waiting)
             index = int64(at[i])
             node = nodes[uint64(index)]
             if node.kind != LEAF:
                 code = int64(codes[uint64(node.attribute), rows[i]])
                 child = _follow(nodes, first_children, groupings, index, code)
                 if child > index:
-                    at[i], moved = child, True
+                    at[i] = child
+                    moving |= uint64(1) << uint64(i)
                     prefetch(nodes, child)
 
 
