@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+from amounts import fitted
 from c45_polars import C45Classifier, load
 from tables import DATA, textbook
 
@@ -39,13 +40,8 @@ def places(value, path=()):
             yield from places(value[key], (*path, key))
 
 
-@pytest.mark.slow
-@pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.parametrize("path", SAVED, ids=lambda path: path.stem)
-@pytest.mark.parametrize("saved_again", [False, True])
-def test_an_edited_file_is_refused_or_is_a_sound_model(path, saved_again, tmp_path):
-    if saved_again:
-        load(path).save(path := tmp_path / "new.json")
+def edited_models(path, tmp_path):
+    """Those of 300 edits that are not refused, each with whether a member was edited."""
     content, rng = json.loads(path.read_text()), np.random.default_rng(0)
     by_shape = {}
     for place in list(places(content))[1:]:
@@ -88,9 +84,30 @@ def test_an_edited_file_is_refused_or_is_a_sound_model(path, saved_again, tmp_pa
             refused += 1
             continue
         assert model.to_text()
-        if way[:1] == ["members"]:
-            np.testing.assert_allclose(model.predict_proba(ROWS).sum(axis=1), 1)
+        yield model, way[:1] == ["members"]
     assert refused > 200
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("path", SAVED, ids=lambda path: path.stem)
+@pytest.mark.parametrize("saved_again", [False, True])
+def test_an_edited_file_is_refused_or_is_a_sound_model(path, saved_again, tmp_path):
+    if saved_again:
+        load(path).save(path := tmp_path / "new.json")
+    for model, is_member in edited_models(path, tmp_path):
+        if is_member:
+            np.testing.assert_allclose(model.predict_proba(ROWS).sum(axis=1), 1)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("kind", ["tree squared", "tree poisson", "card poisson", "boosted quantile"])
+def test_an_edited_regressor_is_refused_or_is_sound(kind, tmp_path):
+    model, rows = fitted(kind)
+    model.save(path := tmp_path / "new.json")
+    for edited, is_member in edited_models(path, tmp_path):
+        if is_member:
+            assert not np.isnan(edited.predict(rows)).any()
 
 
 @pytest.mark.parametrize(
