@@ -1,4 +1,5 @@
 import gc
+import math
 import os
 import shutil
 import signal
@@ -11,9 +12,12 @@ from c45_polars import team
 from c45_polars.cli.main import main
 from c45_polars.data import columns, lowering, matching
 from c45_polars.learn import prepared
+from c45_polars.learn.gradient import boosting, quantiles, table
+from c45_polars.learn.scorecard import basis
 from c45_polars.learn.tree import pruning
-from c45_polars.scale import in_passes
-from c45_polars.scale.budget import Budget
+from c45_polars.scale import exact_tree, in_passes, streamed
+from c45_polars.scale.budget import BlockBudget, Budget
+from c45_polars.scale.needs import Needs
 from paths import PATHS
 
 stop_interpreting()  # the tests are of compiled kernels, except where they start another process
@@ -118,7 +122,7 @@ def tiny(monkeypatch):
     """Make a fit in passes treat small tables as it does huge ones."""
 
     def use(fitting, batch=32):
-        monkeypatch.setattr(in_passes, "budget_for", lambda *_: Budget(fitting, 16, 20, 20_000))
+        monkeypatch.setattr(exact_tree, "budget_for", lambda *_: Budget(fitting, 16, 20, 20_000))
         monkeypatch.setattr(in_passes, "batch_rows", lambda *_: batch)
 
     return use
@@ -130,3 +134,19 @@ def browser():
 
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@pytest.fixture
+def as_if_large(monkeypatch):
+    """Make the learners on gradients sample a few thousand rows, and keep them in many blocks on disk."""
+
+    def use(batch=700, room=60_000, nodes=4):
+        monkeypatch.setattr(in_passes, "batch_rows", lambda *_: batch)
+        monkeypatch.setattr(Needs, "in_memory", lambda *_: math.inf)
+        monkeypatch.setattr(streamed, "block_budget", lambda *_: BlockBudget(batch, room, 2, nodes, nodes))
+        monkeypatch.setattr(basis, "BASIS_ROWS", 1500)
+        monkeypatch.setattr(boosting, "_STRATIFIED_ROWS", 2900)
+        monkeypatch.setattr(table, "LEVEL_ROWS", 1000)
+        monkeypatch.setattr(quantiles, "QUANTILE_ROWS", 1000)
+
+    return use

@@ -39,6 +39,7 @@ def call_every_kernel() -> None:
     large, small = _sample(_LARGE_ROWS), _sample(_SMALL_ROWS)
     C45Classifier().fit(large, "y").predict(large)
     C45Classifier(max_depth=3).fit(large.lazy(), "y", memory_limit="10MB")
+    GradientBoostedClassifier(n_estimators=1).fit(large.lazy(), "y", memory_limit="15MB")
     C45Classifier(categorical_split="subset", pruning="reduced_error").fit(small, "y").contributions(small)
     C45Classifier().fit(small, np.arange(_SMALL_ROWS) % _MANY_CLASSES).predict_proba(small)
     voting = [C50Classifier(rules=True), C50Classifier(rules=True, pruning="probability")]

@@ -10,7 +10,8 @@ import polars as pl
 
 from c45_kernels.layout import Array
 from c45_polars.data import doubts
-from c45_polars.data.examples import Examples, TableOptions, examples_of, training_rows
+from c45_polars.data.exact import Exact
+from c45_polars.data.examples import Examples, TableOptions, examples_of, shares_divisor, training_rows
 from c45_polars.data.sources import Source
 from c45_polars.data.target import (
     check_named_labels,
@@ -27,7 +28,9 @@ class ClassExamples(Examples):
     labels: Array  # uint16
     classes: pl.Series
     declared_classes: int
-    given_totals: Array  # each class's weight before `class_weight`
+    totals: Array  # each class's weight in the whole table,
+    given_totals: Array  # and that before `class_weight`
+    factors: Array  # class weights that are in `weights`
     later_factors: Array | None  # class weights that are not in `weights`, and apply to the finished model
     class_rows: Array  # each class's rows, whatever they weigh
 
@@ -52,35 +55,41 @@ def read_classes(
     codes, classes, declared = code_labels(labels, target)
     _check_labels_named_in(options, classes, labels.dtype)
 
-    later_factors, given_totals = None, np.bincount(codes, weights)
-    given_weights = None
+    # All else follows from the classes' exact totals, which a summary has too.
+    totals, factors = Exact.of(weights, codes, len(classes)).rounded(), np.ones(len(classes))
+    divisor = shares_divisor(float(totals.sum()), row_count, sample_weight, options)
+    later_factors, given_totals, given_weights = None, totals / divisor, weights
     doubts.warn_of_quantity(target, classes, given_totals, row_count)
     if options.class_weight is not None:
         factors = class_factors(options.class_weight, classes, given_totals)
-        given_totals = given_totals[factors > 0]
+        is_kept = factors > 0
         if options.class_weights_last:  # only a class of weight 0 goes now
-            later_factors = factors[factors > 0]
-            factors = np.sign(factors)
-        given_weights, weights = weights[factors[codes] > 0], weights * factors[codes]
-        row_count = int(np.count_nonzero(weights) if rows is None else rows[weights > 0].sum())
+            later_factors, factors = factors[is_kept], np.sign(factors)
+        given_weights, weights = weights[is_kept[codes]], weights * factors[codes]
+        row_count = len(given_weights) if rows is None else int(rows[is_kept[codes]].sum())
+        totals, given_totals, factors = (own[is_kept] for own in (totals * factors, given_totals, factors))
         columns, labels, weights = without_weightless(columns, labels, weights)
         codes, classes, declared = code_labels(labels, target)
+    weight = float(totals.sum())
     if options.normalize_weights:
-        weights = weights / (weights.sum() / row_count)
+        divisor = weight / row_count
         if later_factors is not None:
-            later_factors = later_factors / np.average(later_factors[codes], weights=weights)
+            later_factors = later_factors / np.average(later_factors, weights=totals)
 
     every_label = found.every_target
     places = codes if len(codes) == len(every_label) else class_numbers(every_label, classes.to_list())
-    plain = examples_of(source, y, sample_weight, options, columns, weights, is_summary=rows is not None)
-    if given_weights is not None:
-        plain = replace(plain, given_weights=given_weights)
+    plain = examples_of(
+        source, y, sample_weight, options, columns, weights,
+        weight=weight, divisor=divisor, is_summary=rows is not None,
+    )  # fmt: skip
     return ClassExamples(
-        **vars(plain),
+        **vars(replace(plain, given_weights=given_weights)),
         labels=codes,
         classes=classes,
         declared_classes=declared,
+        totals=totals / divisor,
         given_totals=given_totals,
+        factors=factors,
         later_factors=later_factors,
         class_rows=np.bincount(places if places is codes else places[places >= 0]),
     )

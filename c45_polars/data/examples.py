@@ -10,6 +10,7 @@ import polars as pl
 
 from c45_kernels.layout import Array
 from c45_polars.data import doubts
+from c45_polars.data.exact import is_constant
 from c45_polars.data.formats.cells import Cells
 from c45_polars.data.formats.options import Reading
 from c45_polars.data.identifiers import census_of, is_identifier, may_be_identifier, says_identifier
@@ -56,7 +57,9 @@ class Examples:
     ordered: Mapping[str, Sequence[Any]]  # no levels: as the Enum declares
     as_read: Mapping[str, AsRead]
     weights: Array
-    given_weights: Array  # `weights` before `class_weight`, but for their scale
+    weight: float  # of the whole table, even if these rows are only some
+    given_weights: Array  # `weights` as they were read,
+    weight_divisor: float  # and what they have been divided by
     weight_name: str | None  # the column that the weights came from
     target_is_column: bool
     keep_identifiers: bool
@@ -66,10 +69,6 @@ class Examples:
     with_codes: Mapping[str, pl.Series] = field(default_factory=dict)  # columns with their special values
 
     @property
-    def weight(self) -> float:
-        return float(self.weights.sum())
-
-    @property
     def outcomes(self) -> dict[str, Array]:
         """The fields that hold something of each row's target."""
         return {}
@@ -77,6 +76,33 @@ class Examples:
     def is_categorical(self, index: int) -> bool:
         name, dtype = self.names[index], self.columns[index].dtype
         return is_text(dtype) or dtype == pl.Boolean or name in self.categorical or name in self.ordered
+
+    def column(self, name: str) -> pl.Series:
+        return self.columns[self.names.index(name)]
+
+    def taken(self, rows: Array) -> Self:
+        places = pl.Series(rows.astype(np.uint32))
+        arrays: dict[str, Any] = {
+            name: np.broadcast_to(own[0], len(rows)) if is_constant(own) else own[rows]
+            for name, own in self._arrays.items()
+        }
+        with_codes = {name: own[places] for name, own in self.with_codes.items()}
+        return replace(self, columns=[own[places] for own in self.columns], with_codes=with_codes, **arrays)
+
+    def followed_by(self, others: Sequence[Self]) -> Self:
+        parts = [self, *others]
+        arrays: dict[str, Any] = {
+            name: np.concatenate([part._arrays[name] for part in parts]) for name in self._arrays
+        }
+        columns = [
+            pl.concat(own, rechunk=True) for own in zip(*(part.columns for part in parts), strict=True)
+        ]
+        with_codes = {name: pl.concat([part.with_codes[name] for part in parts]) for name in self.with_codes}
+        return replace(self, columns=columns, with_codes=with_codes, **arrays)
+
+    @property
+    def _arrays(self) -> dict[str, Array]:
+        return {"weights": self.weights, "given_weights": self.given_weights, **self.outcomes}
 
     def without_identifiers(self, identifiers: list[str]) -> Self:
         kept = [index for index, name in enumerate(self.names) if name not in identifiers]
@@ -248,11 +274,16 @@ def training_rows(
         doubts.warn_of_copied_target(target)
 
     count = len(targets) if rows is None else int(rows.sum())
-    if are_shares(weights, count):
-        weights = weights / (weights.sum() / count)
-    if sample_weight is not None and not options.normalize_weights and options.warn_of_weight_scale:
-        doubts.warn_of_weight_scale(weights.sum() / count)
     return TrainingRows(columns, targets, weights, count, every_target)
+
+
+def shares_divisor(weight: float, rows: int, sample_weight: Any, options: TableOptions) -> float:
+    """What makes counts of weights that are shares; 1 for any others. `weight` is their sum."""
+    if are_shares(weight, rows):
+        return weight / rows
+    if sample_weight is not None and not options.normalize_weights and options.warn_of_weight_scale:
+        doubts.warn_of_weight_scale(weight / rows)
+    return 1.0
 
 
 def examples_of(
@@ -263,10 +294,13 @@ def examples_of(
     columns: list[pl.Series],
     weights: Array,
     *,
-    is_summary: bool = False,
+    weight: float,
+    divisor: float,
+    is_summary: bool,
 ) -> Examples:
-    if not weights.sum() <= MOST_WEIGHT:
-        raise ValueError(f"the weights add up to {weights.sum():.3g}; the limit is {MOST_WEIGHT:.0e}")
+    """The `weights`, whose sum is `weight`, have yet to be divided."""
+    if not weight / divisor <= MOST_WEIGHT:
+        raise ValueError(f"the weights add up to {weight / divisor:.3g}; the limit is {MOST_WEIGHT:.0e}")
     inputs, names = learned_columns(source, y, sample_weight, options)
     declared = _declared(source, options)
     types = {name: own.dtype for name, own in zip(names, columns, strict=True) if name not in declared}
@@ -282,8 +316,10 @@ def examples_of(
         categorical=_categorical_names(source, names, options),
         ordered=_ordered_levels(source, options),
         as_read=source.as_read(names, columns),
-        weights=weights,
+        weights=weights if divisor == 1 else weights / divisor,
+        weight=weight / divisor,
         given_weights=weights,
+        weight_divisor=divisor,
         weight_name=sample_weight if isinstance(sample_weight, str) else None,
         target_is_column=isinstance(y, str),
         keep_identifiers=options.keep_identifiers,

@@ -69,6 +69,14 @@ def code_attribute(examples: Examples, index: int, series: pl.Series, codes: Arr
     return Attribute(name, categories.dtype, categories)
 
 
+def described(examples: Examples, index: int, codes: Array) -> Attribute:
+    """If it has categories, its `codes` are written."""
+    name, series = examples.names[index], without_null_type(examples.columns[index])
+    if examples.is_categorical(index):
+        return examples.as_read[name].given_to(code_attribute(examples, index, series, codes))
+    return examples.as_read[name].given_to(Attribute(name, series.dtype, extent=extent_of(series)))
+
+
 def lower_columns(examples: Examples, team: Team) -> tuple[CodedTable, Array]:
     """The table, and the sorted lists (uint32, like its codes) of the columns that are `Ranked.listed`."""
     shape = (len(examples.columns), len(examples.weights))
@@ -76,14 +84,10 @@ def lower_columns(examples: Examples, team: Team) -> tuple[CodedTable, Array]:
     lists = np.empty(shape, np.uint32)  # the rows that stay unwritten take no memory
 
     def lower_column(index: int) -> tuple[Attribute, Ranked | None]:
-        series = without_null_type(examples.columns[index])
-        ranked = None
-        if examples.is_categorical(index):
-            attribute = code_attribute(examples, index, series, codes[index])
-        else:
-            attribute = Attribute(examples.names[index], series.dtype, extent=extent_of(series))
-            ranked = rank_numbers(series, codes[index], lists[index])
-        return examples.as_read[attribute.name].given_to(attribute), ranked
+        attribute = described(examples, index, codes[index])
+        if attribute.categories is not None:
+            return attribute, None
+        return attribute, rank_numbers(without_null_type(examples.columns[index]), codes[index], lists[index])
 
     if len(examples.weights) >= LEAST_SHARED_ROWS:
         lowered = team.map(lower_column, range(len(examples.columns)))
@@ -130,18 +134,31 @@ def _code_levels(name: str, series: pl.Series, given: Sequence[Any], codes: Arra
     return levels
 
 
-def warn_of_identifiers(examples: Examples, value_counts: Array) -> None:
-    """Of those that are not surely one: declared categories, and numbers whose name does not say so."""
-    least = least_distinct(len(examples.weights))
+def warn_of_identifiers(examples: Examples, value_counts: Array, rows: int | None = None) -> None:
+    """Of those that are not surely one: declared categories, and numbers whose name does not say so.
+
+    The `examples` may be a sample from so many `rows`.
+    """
+    least = least_distinct(rows or len(examples.weights))
     for index in np.flatnonzero(value_counts >= least):
         name, column = examples.names[index], examples.columns[index]
         if name in examples.suspects:
             continue
         if is_text(column.dtype):
-            likely = column.dtype != pl.Enum or column.n_unique() >= least
+            likely = column.dtype != pl.Enum or column.n_unique() >= least_distinct(len(column))
         else:
             likely = column.dtype.is_integer() and are_consecutive(
                 column.min(), column.max(), value_counts[index]
             )
         if likely:
             warn_of_identifier(name)
+
+
+def warn_of_sampled_identifiers(sample: Examples, attributes: Sequence[Attribute], rows: int) -> None:
+    """A column of whole numbers that never repeats itself in the sample is taken never to do so."""
+    counts = [
+        attribute.category_count or rows * (column.dtype.is_integer() and column.n_unique() == len(column))
+        for attribute, column in zip(attributes, sample.columns, strict=True)
+    ]
+    if not sample.keep_identifiers:
+        warn_of_identifiers(sample, np.array(counts), rows)

@@ -11,9 +11,7 @@ import polars as pl
 from c45_polars.data.formats.dataset import Dataset
 from c45_polars.data.formats.markers import without_markers
 from c45_polars.data.formats.stored import StoredFile
-from c45_polars.data.schema import Attribute
 from c45_polars.data.sources import Source, reporting
-from c45_polars.data.special import as_tested
 
 _BATCH_CELLS = 2**22  # of the batches that are predicted
 _LEAST_BATCH_ROWS = 1000  # however wide the table, or the overhead of a batch would rule
@@ -37,7 +35,6 @@ class Stream:
     first_row: int = 0
     whole_files: Sequence[StoredFile] = ()
     markers: Mapping[str, Sequence[str]] = field(default_factory=dict)  # as `Source.markers`
-    special: Mapping[str, Attribute] = field(default_factory=dict)  # as `special_attributes` gives them
 
     @cached_property
     def schema(self) -> pl.Schema:
@@ -47,8 +44,7 @@ class Stream:
             for n, own in self.markers.items()
             if n in self.stored
         }
-        types = {name: own.dtype for name, own in marked.items()}
-        return pl.Schema({**self.stored, **types, **{name: own.dtype for name, own in self.special.items()}})
+        return pl.Schema({**self.stored, **{name: own.dtype for name, own in marked.items()}})
 
     @property
     def rows(self) -> int:
@@ -73,16 +69,8 @@ class Stream:
 
     def batches(self, names: Sequence[str], rows: int) -> Iterator[dict[str, pl.Series]]:
         """These columns, about `rows` at a time. As from `Source.read`, the series have no names."""
-        sources = [self.special[name].source.name if name in self.special else name for name in names]
-        for frame in self._frames(list(dict.fromkeys(sources)), rows):
-            batch = {}
-            for name, source in zip(names, sources, strict=True):
-                batch[name] = without_markers(
-                    frame.get_column(source).alias(""), self.markers.get(source, ())
-                )
-                if name in self.special:
-                    batch[name] = as_tested(self.special[name], batch[name])
-            yield batch
+        for frame in self._frames(list(dict.fromkeys(names)), rows):
+            yield {own.name: without_markers(own.alias(""), self.markers.get(own.name, ())) for own in frame}
 
     def _frames(self, names: list[str], rows: int) -> Iterator[pl.DataFrame]:
         if self.query is not None:
@@ -122,10 +110,12 @@ def open_stream(source: Source) -> Stream:
     return Stream(source.what, schema, groups, markers=source.markers)
 
 
-def in_batches(source: Source, names: Sequence[str], width: int = 0) -> Iterator[Source]:
+def in_batches(
+    source: Source, names: Sequence[str], width: int = 0, rows: int | None = None
+) -> Iterator[Source]:
     """Parts of `source` with these columns, and at least one part. Only Parquet and Arrow files are divided.
 
-    `width` is the number of values that each row will give rise to.
+    `width` is the number of values that each row will give rise to. It sets the `rows` of a part, by default.
     """
     if not isinstance(source.table, Dataset | pl.LazyFrame):
         yield source
@@ -133,7 +123,7 @@ def in_batches(source: Source, names: Sequence[str], width: int = 0) -> Iterator
     stream = replace(open_stream(source), markers={})  # each part applies them as it is read
     names = list(dict.fromkeys(names)) or source.names[:1]  # some column must show the number of rows
     batch = None
-    for batch in stream.batches(names, max(_LEAST_BATCH_ROWS, _BATCH_CELLS // (len(names) + width))):
+    for batch in stream.batches(names, rows or max(_LEAST_BATCH_ROWS, _BATCH_CELLS // (len(names) + width))):
         yield replace(source, table=pl.DataFrame(batch), names=names)
     if batch is None:
         yield replace(source, table=pl.DataFrame(schema={n: stream.schema[n] for n in names}), names=names)

@@ -238,9 +238,9 @@ def class_factors(class_weight: str | Mapping[Any, float], classes: pl.Series, t
     return factors
 
 
-def are_shares(weights: Array, rows: int) -> bool:
-    """Whether these weights divide a whole among the rows, as AdaBoost's do, and so are not counts."""
-    return rows > 1 and bool(abs(weights.sum() - 1) <= _ROUNDED_SHARES)
+def are_shares(weight: float, rows: int) -> bool:
+    """Whether weights with this sum divide a whole, as AdaBoost's do, and so are not counts."""
+    return rows > 1 and abs(weight - 1) <= _ROUNDED_SHARES
 
 
 def class_numbers(labels: pl.Series, classes: list[Any]) -> Array:

@@ -10,6 +10,7 @@ from c45_polars.data.number_examples import NumberExamples
 from c45_polars.data.target import class_index
 
 _FEWEST_ROWS = 100  # in a smaller table, one column may well decide by chance or by design
+_FEWEST_SAMPLED = 20  # of a class; fewer may stand apart by chance
 _FEW_VALUES = 32  # a target that was recoded has no more than this, or than twice the classes
 _ROWS_PER_VALUE = 10
 _CLEAR_TREND = 4  # standard errors
@@ -29,13 +30,17 @@ def _one_cut_decides(codes: Array, labels: Array) -> bool:
     return bool(first.max() < second.min() or second.max() < first.min())
 
 
-def check_telltales(examples: ClassExamples, all_codes: Array, value_counts: Array) -> None:
+def check_telltales(
+    examples: ClassExamples, all_codes: Array, value_counts: Array, is_sample: bool = False
+) -> None:
     """Warn of a column that is the target in another form."""
     rows, labels, classes = len(examples.labels), examples.labels, len(examples.classes)
     if rows < _FEWEST_ROWS or classes < 2 or len(all_codes) < 2:
         return
     rarest = np.flatnonzero(labels == examples.given_totals.argmin())[:GLANCE]
     commonest = np.flatnonzero(labels == classes - 1 - examples.given_totals[::-1].argmax())[:GLANCE]
+    if is_sample and min(len(rarest), len(commonest)) < _FEWEST_SAMPLED:
+        return
     some, others = all_codes[:, rarest], all_codes[:, commonest]
 
     # No value of a telltale is shared by these two classes, and that rules out nearly every column at once.

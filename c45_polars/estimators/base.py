@@ -13,13 +13,15 @@ from sklearn.exceptions import NotFittedError
 from c45_kernels.layout import Array
 from c45_polars.data.examples import open_training_table
 from c45_polars.data.files import replacing
+from c45_polars.data.formats.dataset import Dataset
+from c45_polars.data.sources import Source
 from c45_polars.data.target import with_declared_weights
 from c45_polars.estimators.docstrings import completed
 from c45_polars.estimators.saved_parameters import write_parameters
 from c45_polars.evaluation.measuring import measure
 from c45_polars.evaluation.result import Evaluation
 from c45_polars.learn.holdout import seed_from
-from c45_polars.learn.learner import Learner, Parameters
+from c45_polars.learn.learner import Learner, Parameters, RowsLearner
 from c45_polars.model.file.document import model_text, parse_model
 from c45_polars.model.file.first_pickles import model_from_first_pickle
 from c45_polars.model.model import Model
@@ -37,6 +39,15 @@ _FROM_THE_MODEL = (
     "size_",
     "feature_names_in_",
 )
+_STREAMED_CELLS = 2**26  # from which Parquet files go straight into bins, even without a limit
+
+
+def _is_better_streamed(learner: Learner[Any], source: Source, y: Any, sample_weight: Any) -> bool:
+    if not (isinstance(learner, RowsLearner) and isinstance(source.table, Dataset)):
+        return False
+    rows = sum(sum(file.group_rows or ()) for file in source.table.files)
+    are_names = isinstance(y, str) and isinstance(sample_weight, str | None)
+    return are_names and not source.table.disagreements and rows * len(source.names) >= _STREAMED_CELLS
 
 
 class Estimator(BaseEstimator):
@@ -152,7 +163,11 @@ class Estimator(BaseEstimator):
     ) -> Self:
         source = open_training_table(X, learner.options, n_jobs=self.n_jobs)
         source, sample_weight = with_declared_weights(source, y, sample_weight, learner.options.ignore)
-        if memory_limit is None and client is None:
+        if (
+            memory_limit is None
+            and client is None
+            and not _is_better_streamed(learner, source, y, sample_weight)
+        ):
             self._adopt(learner.learn(learner.read(source, y, sample_weight)))
         else:
             from c45_polars.scale.in_passes import fit_in_passes

@@ -105,7 +105,7 @@ def cross_validate(
             held_out, stratified = folds_of_counts(judge.strata, weights, folds, seed), True
         else:
             held_out, stratified = folds_of_rows(judge.strata, weights, folds, seed)
-        shares = are_shares(weights, len(weights))
+        shares = are_shares(float(weights.sum()), len(weights))
         threads = thread_count(parameters["n_jobs"], len(frame) * len(names))
 
         def rows_at(rows: Array) -> Source:

@@ -1,7 +1,7 @@
 """The learners of C4.5 and C5.0: a tree or its rules, alone or boosted."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
@@ -19,11 +19,11 @@ from c45_polars.learn.holdout import drawn_seed
 from c45_polars.learn.learner import ClassLearner, model_of
 from c45_polars.learn.members import MemberKind, learn_member
 from c45_polars.learn.prepared import PreparedTable, prepared_from
+from c45_polars.learn.rows import Part, Rows, in_memory
 from c45_polars.learn.tree.specification import TreeSpec
 from c45_polars.learn.workers import Workers
 from c45_polars.model.combination import Combination
 from c45_polars.model.model import Model, Training, TreeOrRules
-from c45_polars.model.profile import Sample
 from c45_polars.model.task import Classification
 from c45_polars.parameters.advice import Setting, advise, setting
 
@@ -53,7 +53,7 @@ class TreeLearner(ClassLearner):
                 table = table.with_only(useful, workers.team)
             members, stopped = self._members(table, spec, cases, factors, seed, workers)
         training = Training(winnowed=tuple(winnowed), stopped=stopped)
-        return self.finished(examples, table.attributes, task, members, training)
+        return self.finished(in_memory(examples), table.attributes, task, members, training)
 
     @contextmanager
     def prepared(self, examples: ClassExamples) -> Iterator[tuple[PreparedTable, Workers]]:
@@ -79,16 +79,18 @@ class TreeLearner(ClassLearner):
 
     def finished(
         self,
-        examples: ClassExamples,
+        rows: Rows[Part[ClassExamples]],
         attributes: list[Attribute],
         task: Classification,
         members: list[TreeOrRules],
         training: Training,
-        take_sample: Callable[[list[Attribute]], Sample] | None = None,
     ) -> Model:
         self._warn_if_nothing_is_tested(members[0])
-        members, mean = reweighted(members, examples.later_factors), Combination.mean(len(members), len(task))
-        return model_of(examples, attributes, task, members, mean, training, take_sample)
+        members, mean = (
+            reweighted(members, rows.examples.later_factors),
+            Combination.mean(len(members), len(task)),
+        )
+        return model_of(rows, attributes, task, members, mean, training)
 
     def _warn_if_nothing_is_tested(self, first: TreeOrRules) -> None:
         spec = self.spec

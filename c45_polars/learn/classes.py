@@ -34,7 +34,7 @@ def _cost_matrix(costs: Mapping[tuple[Any, Any], float], classes: pl.Series) -> 
 
 def classification_of(examples: ClassExamples, options: TableOptions) -> Classification:
     """The learner is to apply `examples.later_factors` to its members."""
-    weights = np.bincount(examples.labels, examples.weights)
+    weights = examples.totals
     return Classification(
         target=examples.target,
         values=examples.classes,

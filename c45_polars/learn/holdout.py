@@ -29,6 +29,11 @@ def member_seed(seed: int, number: int) -> int:
     return int(np.random.default_rng([seed, number]).integers(2**62))
 
 
+def chances(first: int, rows: int, seed: int, each: int = 1) -> Array:
+    """Draws from 0 to 1, `each` for every row from `first` on. They depend only on a row's number."""
+    return np.random.Generator(np.random.PCG64(seed).advance(first * each)).random(rows * each)
+
+
 def held_out(labels: Array, seed: int, earlier: Array | None = None) -> Array:
     """Mark one at random of each three consecutive cases of a class, but never its first or second.
 

@@ -2,21 +2,26 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from c45_kernels.layout import Array
+from c45_polars.data.exact import Exact, times
 from c45_polars.data.examples import TableOptions
 from c45_polars.data.number_examples import NumberExamples, read_numbers
+from c45_polars.data.sampling import SAMPLED_ROWS
 from c45_polars.data.sources import Source
-from c45_polars.learn.gradient.quantiles import quantile_of
+from c45_polars.learn.gradient.guide import NumberGuiding, range_ends
+from c45_polars.learn.gradient.quantiles import QUANTILE_ROWS, quantile_of
 from c45_polars.learn.gradient.weighing import Weighed
-from c45_polars.learn.learner import Learner, Parameters, by_name
+from c45_polars.learn.learner import Parameters, RowsLearner, by_name
+from c45_polars.learn.rows import Part, Rows, sampled
 from c45_polars.model.model import Model
 from c45_polars.model.number_loss import NumberLoss
-from c45_polars.model.predictor import Batch, Predictor
+from c45_polars.model.predictor import Predictor
 from c45_polars.model.task import Regression
 from c45_polars.model.unseen import UnseenValues
 
@@ -46,27 +51,42 @@ def common_fields(parameters: Parameters) -> dict[str, Any]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class NumberLearner(Learner[NumberExamples]):
+class NumberLearner(RowsLearner[NumberExamples]):
     loss: NumberLoss
 
     def read(self, source: Source, y: Any, sample_weight: Any) -> NumberExamples:
         return read_numbers(source, y, sample_weight, self.options, self.loss.name, self.loss.power)
 
 
-def weighted_sum(values: Array, weights: Array) -> float:
-    """Not by BLAS, whose sums depend on its threads."""
-    if weights.strides == (0,):
-        return float(weights[0] * values.sum(dtype=np.float64))
-    return float((values * weights).sum(dtype=np.float64))
+def weighted_sum(values: Array, weights: Array) -> Exact:
+    return Exact.of(times(values, weights))
 
 
-def regression_of(examples: NumberExamples, loss: NumberLoss) -> Regression:
-    rates, exposed = examples.values, examples.weights
-    if examples.exposure_column is not None:
-        rates, exposed = rates / examples.exposures, exposed * examples.exposures
-    total, lowest, highest = float(exposed.sum()), float(rates.min()), float(rates.max())
-    mean, width = min(highest, max(lowest, weighted_sum(rates, exposed) / total)), highest - lowest or 1.0
-    baseline = mean if loss.quantile is None else quantile_of(rates, exposed, loss.quantile)
+def _rates(examples: NumberExamples) -> tuple[Array, Array]:
+    """With their weights."""
+    if examples.exposure_column is None:
+        return examples.values, examples.weights
+    return examples.values / examples.exposures, times(examples.exposures, examples.weights)
+
+
+def _moments(part: Part[NumberExamples]) -> tuple[Exact, Exact, list[float]]:
+    rates, exposed = _rates(part.examples)
+    return Exact.of(exposed), weighted_sum(rates, exposed), [float(rates.min()), float(rates.max())]
+
+
+def _squares(mean: float, width: float, part: Part[NumberExamples]) -> Exact:
+    rates, exposed = _rates(part.examples)
+    return weighted_sum(np.square((rates - mean) / width), exposed)
+
+
+def regression_of(rows: Rows[Part[NumberExamples]], loss: NumberLoss) -> Regression:
+    examples, (exposed, summed, ends) = rows.examples, rows.summed(_moments)
+    total, lowest, highest = float(exposed), min(ends), max(ends)
+    baseline = mean = min(highest, max(lowest, float(summed) / total))
+    if loss.quantile is not None:
+        rates, weights = sampled(rows, _rates, QUANTILE_ROWS)
+        baseline = quantile_of(rates, weights, loss.quantile)
+    width = highest - lowest or 1.0
     return Regression(
         column=examples.target_column,
         loss=loss,
@@ -74,7 +94,7 @@ def regression_of(examples: NumberExamples, loss: NumberLoss) -> Regression:
         cases=examples.weight,
         exposed=total,
         mean=mean,
-        spread=width * math.sqrt(weighted_sum(np.square((rates - mean) / width), exposed) / total),
+        spread=width * math.sqrt(float(rows.summed(partial(_squares, mean, width))) / total),
         lowest=lowest,
         baseline=baseline or (_NO_RATE if loss.power else 0.0),
     )
@@ -117,32 +137,69 @@ def rounded(figure: float) -> float:
     return float(f"{figure:.{_DIGITS}g}")
 
 
-def case_weight(given: Weighed[NumberExamples]) -> float:
-    """The weight that is as much evidence as one plain case."""
-    weights = given.examples.weights
-    if given.folds is not None:
-        return 1.0
-    return float(weights[0] if weights.strides == (0,) else np.square(weights).sum() / weights.sum())
+@dataclass(frozen=True)
+class Evidence:
+    """What the rows of a number are worth, and how its targets guide binning."""
+
+    case_weight: float  # the weight that is as much evidence as one plain case
+    cases: float
+    squares: float  # the sum of the squares of the rows' cases
+    dispersion: float  # under a log link: the targets' variance, if that is above a count's. Else 1.
+    guiding: NumberGuiding
 
 
-def training_batch(model: Model, examples: NumberExamples, n_jobs: int | None) -> Batch:
-    """The examples, as the finished model reads them."""
+def engine_arrays(
+    standard: Standard, case_weight: float, examples: NumberExamples
+) -> tuple[Array, Array, Array]:
+    """float32: the targets, their weights in the loss, and the cases that each row is worth."""
+    sizes = np.divide(examples.weights, case_weight, dtype=np.float32)
+    weights = times(sizes, standard.precisions(examples.exposures))
+    return standard.targets(examples.values, examples.exposures), weights, sizes
+
+
+def _deviations(standard: Standard, case_weight: float, part: Part[NumberExamples]) -> tuple[Exact, Exact]:
+    targets, weights, _ = engine_arrays(standard, case_weight, part.examples)
+    return Exact.of(weights), weighted_sum(np.square(targets - 1, dtype=np.float64), weights)
+
+
+def evidence_of(given: Weighed[NumberExamples], standard: Standard, counted: bool, seed: int) -> Evidence:
+    """`counted` is for the guides."""
+    rows, task = given.rows, standard.task
+    squares = float(rows.summed(lambda part: weighted_sum(part.examples.weights, part.examples.weights)))
+    unit = 1.0 if given.counted else squares / task.cases
+    weight = cases = task.cases / unit
+    dispersion, reach = 1.0, cases * (1 + abs(task.mean - task.baseline) / standard.unit)
+    if task.loss.power:
+        weight, deviations = map(float, rows.summed(partial(_deviations, standard, unit)))
+        dispersion, reach = (
+            max(1.0, rounded(deviations / rounded(cases))),
+            weight + math.sqrt(weight * deviations),
+        )
+    values, exposures = sampled(rows, lambda own: (own.values, own.exposures), SAMPLED_ROWS)
+    guiding = NumberGuiding(range_ends(standard.targets(values, exposures)), weight, reach, counted, seed)
+    return Evidence(unit, rounded(cases), squares / unit**2, dispersion, guiding)
+
+
+def _predicted_total(model: Model, n_jobs: int | None, part: Part[NumberExamples]) -> Exact:
+    examples = part.examples
     columns = dict(zip(examples.names, examples.columns, strict=True)) | dict(examples.with_codes)
     frame = pl.DataFrame({name: columns[name] for name in model.tested_columns} or {"": examples.values})
     names = [attribute.source.name for attribute in model.tested_attributes]
-    return Predictor(model).read_columns(Source(frame, frame.columns), names, UnseenValues("unknown"), n_jobs)
+    batch = Predictor(model).read_columns(
+        Source(frame, frame.columns), names, UnseenValues("unknown"), n_jobs
+    )
+    return weighted_sum(batch.rates() * examples.exposures, examples.weights)
 
 
 def with_actual_total(
-    model: Model, examples: NumberExamples, n_jobs: int | None, total: float | None
+    model: Model, rows: Rows[Part[NumberExamples]], n_jobs: int | None, total: float | None
 ) -> Model:
-    """Under a log link, with the base at which the examples' predicted `total` is their actual one."""
+    """Under a log link, with the base at which the rows' predicted `total` is their actual one."""
     task = model.number
     if not (task.loss.power and task.mean):
         return model
     if total is None:
-        rates = training_batch(model, examples, n_jobs).rates()
-        total = weighted_sum(rates * examples.exposures, examples.weights)
+        total = float(rows.summed(partial(_predicted_total, model, n_jobs), list(model.tested_columns)))
     ratio = task.mean * task.exposed / total
     return replace(
         model, combination=replace(model.combination, base=model.combination.base + math.log(ratio))

@@ -10,6 +10,7 @@ import polars as pl
 
 from c45_kernels.layout import Array
 from c45_polars.data.columns import as_stored
+from c45_polars.data.exact import NOTHING, Exact, is_constant
 
 STABLE, SHIFTED = 0.1, 0.25  # the usual marks for the population stability index
 
@@ -85,8 +86,8 @@ class Sample:
     columns: dict[str, pl.Series]
     weights: Array
     extremes: dict[str, list[Any]]  # stored values, among which are each column's lowest and highest
-    null_weights: dict[str, float]
-    weight: float  # of all the rows
+    null_weights: dict[str, Exact]
+    weight: Exact  # of all the rows
     exposures: Array | None = None
     # An ensemble is too sure of the rows that it learned from, so its learner may say more:
     judges: Array | None = None  # bool [members, sampled rows]: the member did not learn from the row
@@ -98,15 +99,17 @@ class Sample:
         cls, columns: Mapping[str, tuple[pl.Series, pl.Series | None]], weights: Array, rows: Array
     ) -> Self:
         """Each column comes with its ordinary numbers, unless it holds categories."""
-        places, is_even = pl.Series(rows.astype(np.uint32)), weights.strides == (0,) or np.ptp(weights) == 0
-        total, extremes, null_weights = float(weights.sum()), {}, {}
+        places, extremes, null_weights = pl.Series(rows.astype(np.uint32)), {}, {}
+        if not is_constant(weights) and len(weights) and np.ptp(weights) == 0:
+            weights = np.broadcast_to(weights[0], len(weights))
         for name, (column, numbers) in columns.items():
             # A sum is far quicker than a search for NaN.
             known = column.fill_nan(None) if column.dtype.is_float() and math.isnan(column.sum()) else column
-            if is_even:
-                null_weights[name] = total * known.null_count() / len(known)
+            if not (nulls := known.null_count()):
+                null_weights[name] = NOTHING
             else:
-                null_weights[name] = float(weights[known.is_null().to_numpy()].sum())
+                own = weights[:nulls] if is_constant(weights) else weights[known.is_null().to_numpy()]
+                null_weights[name] = Exact.of(own)
             if numbers is not None:
                 extremes[name] = _extremes(numbers)
         # One gather is quicker than many. The names stay out of it, as Polars takes some for patterns.
@@ -114,7 +117,7 @@ class Sample:
         sampled = {
             name: own.alias("") for name, own in zip(columns, frame[places] if columns else (), strict=True)
         }
-        return cls(sampled, weights[rows], extremes, null_weights, total)
+        return cls(sampled, weights[rows], extremes, null_weights, Exact.of(weights))
 
     def __add__(self, other: Self) -> Self:
         return replace(
@@ -124,8 +127,9 @@ class Sample:
             extremes={name: own + other.extremes[name] for name, own in self.extremes.items()},
             null_weights={name: own + other.null_weights[name] for name, own in self.null_weights.items()},
             weight=self.weight + other.weight,
+            exposures=None if self.exposures is None else np.append(self.exposures, other.exposures),  # type: ignore[arg-type]
         )
 
     @property
     def null_shares(self) -> dict[str, float]:
-        return {name: min(1.0, own / self.weight) for name, own in self.null_weights.items()}
+        return {name: min(1.0, float(own) / float(self.weight)) for name, own in self.null_weights.items()}

@@ -1,12 +1,16 @@
 """From a memory limit to the sizes of things."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from c45_kernels.gradient.layout import STRIDE
 from c45_polars.data.schema import Attribute
+from c45_polars.learn.gradient.cases import Layout
 
+AMPLE = 4 * 10**9  # sizes the batches of a fit that has no limit
 _LEAST_LIMIT = 10**6
 _LEAST_ROWS_IN_MEMORY = 100
 _SIZE = re.compile(r"(\d+\.?\d*|\.\d+)\s*(?:([kmgt])(i?))?b?", re.IGNORECASE)
@@ -21,6 +25,7 @@ _BIN_COPIES = 8  # while a table of bins is pooled and scored
 _BIN_OVERHEAD = 4  # 8-byte numbers that a bin has besides its class weights
 _BATCH_EXTRA_COLUMNS = 4  # for labels, weights and the order of the rows
 _BYTES_PER_DISTINCT_KEY = 64  # its own 8, and copies while the keys are merged and sorted
+_LANE_PER_ROW = 40  # a thread's buffers, besides those for bins
 _REPLIES_DIVISOR = 4  # the replies of all shards together may take a quarter of the limit
 
 # Below the first of each pair, overheads would rule; above the second, more memory buys no speed.
@@ -90,4 +95,29 @@ def budget_for(
         bins=min(_MOST_BINS, max(_LEAST_BINS, bins)),
         keys=max(_LEAST_DISTINCT_KEYS, reply_bytes // _BYTES_PER_DISTINCT_KEY),
         reply_bytes=reply_bytes,
+    )
+
+
+@dataclass(frozen=True)
+class BlockBudget:
+    """For trees on gradients. Half the limit holds blocks, and the rest is for buffers and counts."""
+
+    block_rows: int
+    room: float  # bytes of blocks that stay in memory
+    lanes: int  # the most threads
+    counted_nodes: int  # in one pass
+    kept_nodes: int  # leaves whose counts are kept, to subtract a child's from
+
+
+def block_budget(
+    limit: int | None, block_rows: int, layout: Layout, shards: int, threads: int
+) -> BlockBudget:
+    share, node = (limit or AMPLE) // 8, 8 * layout.panels * layout.width * STRIDE
+    lanes = max(1, min(threads, share // (block_rows * (2 * len(layout.columns) + _LANE_PER_ROW) + 4 * node)))
+    return BlockBudget(
+        block_rows=block_rows,
+        room=math.inf if limit is None else limit / 2,
+        lanes=lanes,
+        counted_nodes=max(2, share // (node * (2 * lanes + shards))),
+        kept_nodes=share // (8 * len(layout.used_cells)),
     )

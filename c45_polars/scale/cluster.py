@@ -132,6 +132,7 @@ class Cluster:
         self._fit, self._workers = secrets.token_hex(8), _workers(client)
         self._places = list(self._workers)  # each shard's worker
         self.shards = len(self._places)
+        self.threads = max(n_jobs or 0, *(own["nthreads"] for own in self._workers.values()))
         self._streams = stream.sharded(self.shards)
         self._changes: list[Call] = []
         self._sent: list[int | None] = [None] * self.shards  # changes that each is known to have had

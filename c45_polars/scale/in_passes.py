@@ -1,64 +1,53 @@
 """From a source that is read in passes to a model."""
 
-from contextlib import closing
-from dataclasses import replace
-from functools import partial
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from typing import Any
 
-import numpy as np
-import polars as pl
-
 from c45_kernels.first_run import stop_interpreting
-from c45_kernels.layout import CUT, Array
-from c45_polars.data.examples import learned_columns, special_attributes
-from c45_polars.data.schema import Attribute, kind_of
+from c45_polars.data.examples import learned_columns
+from c45_polars.data.schema import kind_of
 from c45_polars.data.sources import Source
-from c45_polars.data.stream import can_stream, open_stream
+from c45_polars.data.stream import Stream, can_stream, open_stream
 from c45_polars.data.target import case_columns
 from c45_polars.learn.c45 import BoostedLearner, TreeLearner
-from c45_polars.learn.classes import classification_of, reweighted
-from c45_polars.learn.holdout import drawn_seed
-from c45_polars.learn.learner import Learner
-from c45_polars.learn.tree.post_pruning import needs_post_pruning, post_prune, smoothing_for
-from c45_polars.learn.tree.setup import settings_for
-from c45_polars.model.model import Model, Training
-from c45_polars.model.profile import Sample
-from c45_polars.model.tree import Tree
+from c45_polars.learn.learner import Learner, RowsLearner
+from c45_polars.learn.numbers import NumberLearner
+from c45_polars.learn.rows import Part, gathered, in_memory
+from c45_polars.learn.workers import Workers
+from c45_polars.model.model import Model
 from c45_polars.progress import Progress, compile_notice, wanted
-from c45_polars.scale import packed, passes
-from c45_polars.scale.budget import batch_rows, budget_for, parse_limit
-from c45_polars.scale.dividing import Divider
-from c45_polars.scale.packed import Packed
-from c45_polars.scale.passes import NodeCases
-from c45_polars.scale.plan import Plan
-from c45_polars.scale.rounds import LocalSite, Rounds, Site, Task, together
+from c45_polars.scale.budget import AMPLE, batch_rows, parse_limit
+from c45_polars.scale.exact_tree import exact_tree
+from c45_polars.scale.needs import Needs
+from c45_polars.scale.rounds import LocalSite, Rounds, Site
 from c45_polars.scale.shard import Shard
-from c45_polars.scale.splitting import Splitter
-from c45_polars.scale.survey import GROWING, HELD_OUT, find_classes, find_codings, sample_rows, spill
-from c45_polars.scale.trunk import Trunk
+from c45_polars.scale.streamed import Reader, Streamed
+from c45_polars.scale.survey import Survey, codings_of, find_attributes
+from c45_polars.team import Team, thread_count
 
-_FEW_ROWS = 50_000  # not worth sharing out
-_SUBTREES_PER_WORKER = 2  # at least, so that uneven subtrees leave no worker idle for long
+_FEW_CELLS = 2**22  # that are not worth sharing out among workers
 
 
-def _supported(source: Source, y: Any, sample_weight: Any, learner: Learner[Any]) -> TreeLearner:
+def _check_supported(source: Source, y: Any, sample_weight: Any, learner: Learner[Any]) -> None:
     needing = "with memory_limit or on Dask"
-    only_trees = f"only a single tree can be learned {needing}"
-    if not isinstance(learner, TreeLearner):
-        raise ValueError(f"{only_trees}; a {learner.product} must be fitted in memory")
-    for name, used in (
-        ("rules", learner.kind != "tree"),
-        ("boosting (trials)", isinstance(learner, BoostedLearner)),
-        ("winnow", learner.winnow),
-    ):
-        if used:
-            raise ValueError(f"{only_trees}; {name} must be fitted in memory")
-    for name, used in (
-        ("max_leaves", learner.spec.max_leaves is not None),
-        ("monotonic", bool(learner.options.monotonic)),
-    ):
-        if used:
-            raise ValueError(f"{name} cannot be used {needing}; such a tree must be fitted in memory")
+    only = f"only a single tree, a scorecard or gradient boosting can be learned {needing}"
+    if isinstance(learner, TreeLearner):
+        for name, used in (
+            ("rules", learner.kind != "tree"),
+            ("boosting (trials)", isinstance(learner, BoostedLearner)),
+            ("winnow", learner.winnow),
+        ):
+            if used:
+                raise ValueError(f"{only}; {name} must be fitted in memory")
+        for name, used in (
+            ("max_leaves", learner.spec.max_leaves is not None),
+            ("monotonic", bool(learner.options.monotonic)),
+        ):
+            if used:
+                raise ValueError(f"{name} cannot be used {needing}; such a tree must be fitted in memory")
+    elif not isinstance(learner, RowsLearner):
+        raise ValueError(f"{only}; a {learner.product} must be fitted in memory")
     if not can_stream(source):
         raise ValueError(
             f"{source.what} cannot be read in passes: {needing}, give Parquet, Arrow files or a Polars "
@@ -67,101 +56,76 @@ def _supported(source: Source, y: Any, sample_weight: Any, learner: Learner[Any]
     if not isinstance(y, str) or not isinstance(sample_weight, str | None):
         raise ValueError(f"{needing}, y and sample_weight must be names of columns")
     case_columns(source, y, sample_weight)
-    return learner
 
 
-def _value_counts(plan: Plan, tree: Packed, case_sets: list[NodeCases], most: int) -> Task[Array]:
-    """How many values each attribute has; for a number, only if the tree cuts it."""
-    counts = np.array([attribute.category_count for attribute in plan.attributes])
-    cut = np.unique(tree.attribute[tree.kind == CUT]).tolist()
-    numbers = [column for column in cut if plan.attributes[column].categories is None]
-    counts[numbers] = yield [
-        passes.count_distinct(case_sets, c, 1, plan.codings[c].top, most) for c in numbers
-    ]
-    return counts
+@contextmanager
+def _site(stream: Stream, rows: int, client: Any, n_jobs: int | None, progress: Progress) -> Iterator[Site]:
+    site: Site
+    if client is None:
+        site = LocalSite(Shard(0, stream, rows, n_jobs, progress))
+    else:
+        from c45_polars.scale.cluster import Cluster  # needs the extra `dask`
+
+        site = Cluster(client, stream, rows, n_jobs, progress)
+    with closing(site):
+        yield site
 
 
-def _thresholds(plan: Plan, tree: Packed, case_sets: list[NodeCases]) -> Task[Array]:
-    """The value that each cut states."""
-    values = np.empty(len(tree.cuts), object)
+def _limit(memory_limit: Any, client: Any) -> int | None:
+    if memory_limit is not None or client is None:
+        return None if memory_limit is None else parse_limit(memory_limit)
+    from c45_polars.scale.cluster import usual_limit
 
-    def find(column: int, places: Array) -> Task[None]:
-        coding, cuts = plan.codings[column], tree.cuts[places]
-        if coding.states_midpoints(plan.spec.threshold):
-            values[places] = coding.midpoints(cuts["below"], cuts["above"])
-        else:
-            keys = yield from passes.greatest(case_sets, column, cuts["limit"])
-            values[places] = coding.values(keys).tolist()
-
-    yield [find(*own) for own in packed.places_by_attribute(tree.attribute[tree.kind == CUT])]
-    return values
+    return usual_limit(client)
 
 
-def _learn_tree(rounds: Rounds, plan: Plan, settings: Array, seed: int, limit: int) -> Tree:
-    spec, shards = plan.spec, rounds.site.shards
-    key_bytes = sum(coding.dtype.itemsize for coding in plan.codings)
-    budget_with = partial(budget_for, limit, plan.attributes, key_bytes, len(plan.target.classes))
-    budget_with(False, shards)  # refuses, before the long pass, a limit too small even without unknown values
-    rounds.change(partial(spill, plan, seed), int(plan.target.rows.sum()))
-    (root, unknown), (held_out, _) = rounds.run(together(passes.census(GROWING), passes.census(HELD_OUT)))
-    budget = budget_with(bool(unknown), shards)
-    rows_in_memory = budget.rows_in_memory
-    if shards > 1:  # workers need several subtrees each, even of a table that one could hold
-        rows_in_memory = min(rows_in_memory, max(root.rows // (_SUBTREES_PER_WORKER * shards), _FEW_ROWS))
-    rounds.most_bytes, rounds.most_rows = budget.reply_bytes, rows_in_memory
-    divider = Divider(plan, rounds, rows_in_memory, first_pile=HELD_OUT + 1)
-    trunk = Trunk(Splitter(plan, settings, budget), divider, unknown)
-    tree = rounds.run(trunk.grow(root, depth=0, tested_above=frozenset())).tree
-    if needs_post_pruning(spec):
-        tree = packed.pack(
-            post_prune(
-                tree.draft(),
-                spec,
-                lambda: rounds.run(passes.count_at_nodes([held_out], tree)).toarray(),
-                lambda: rounds.run(_value_counts(plan, tree, [root, held_out], budget.keys)),
-            )
-        )
-    thresholds = rounds.run(_thresholds(plan, tree, [root, held_out]))
-    return tree.tree(thresholds, smoothing_for(spec, len(plan.target.classes)))
+def _on_gradients(
+    learner: RowsLearner[Any], rows: Streamed[Part[Any]], is_local: bool, progress: Progress
+) -> Model:
+    """A table that fits, and is not worth sharing out, is brought into memory. The model is the same."""
+    cells, needs = (
+        rows.count * len(rows.examples.names),
+        Needs(learner, rows.examples, rows.attributes(), rows.count),
+    )
+    with Team(thread_count(learner.n_jobs, cells)) as team:
+        if (
+            rows.limit is not None
+            and needs.in_memory(team.size) <= rows.limit
+            and (is_local or cells <= _FEW_CELLS)
+        ):
+            return learner.learn_from(in_memory(gathered(rows), team), Workers(team, progress))
+        if rows.limit is not None:
+            needs.check(rows.limit, team.size)
+        return learner.learn_from(rows, Workers(team, progress))
 
 
 def fit_in_passes(
     source: Source, y: Any, sample_weight: Any, learner: Learner[Any], memory_limit: Any, client: Any
 ) -> Model:
-    limit = None if memory_limit is None else parse_limit(memory_limit)
-    learner = _supported(source, y, sample_weight, learner)
+    limit = _limit(memory_limit, client)
+    _check_supported(source, y, sample_weight, learner)
     _, names = learned_columns(source, y, sample_weight, learner.options)
     stream = open_stream(source)
     for name in (*names, y):
         kind_of(stream.schema[name], name)
-    empty = {name: pl.Series(dtype=stream.schema[name]) for name in names}
-    stream = replace(stream, special=special_attributes(source, learner.options, empty))
     stop_interpreting()
-    shown = wanted(learner.progress)
-    with compile_notice(shown), closing(Progress(shown)) as progress:
-        site: Site
-        if client is None:
-            assert limit is not None
-            site = LocalSite(Shard(0, stream, batch_rows(limit, len(names)), learner.n_jobs, progress))
-        else:
-            from c45_polars.scale.cluster import Cluster, usual_limit  # needs the extra `dask`
-
-            limit = limit or usual_limit(client)
-            site = Cluster(client, stream, batch_rows(limit, len(names)), learner.n_jobs, progress)
-        with closing(site):
-            rounds = Rounds(site, progress)
-            examples, target = rounds.run(
-                find_classes(source, stream, names, y, sample_weight, learner.options)
+    shown, room = wanted(learner.progress), limit or AMPLE
+    with (
+        compile_notice(shown),
+        closing(Progress(shown)) as progress,
+        _site(stream, batch_rows(room, len(names)), client, learner.n_jobs, progress) as site,
+    ):
+        rounds, survey = Rounds(site, progress), Survey(source, stream, y, sample_weight, learner.options)
+        loss = learner.loss if isinstance(learner, NumberLearner) else None
+        summary, class_rows = rounds.run(survey.classes() if loss is None else survey.numbers(loss))
+        sizes = class_rows.sum(axis=1).tolist()
+        reader, attributes, found = rounds.run(find_attributes(Reader(summary, loss), sum(sizes), room))
+        rows = Streamed.of(
+            reader, rounds, sizes, attributes, limit, batch_rows(room, len(names) + class_rows.shape[1] // 2)
+        )
+        if isinstance(learner, TreeLearner):
+            return exact_tree(
+                learner, rows, class_rows, codings_of(rows.examples, attributes, found, rows.count), room
             )
-            examples, codings = rounds.run(find_codings(examples, target, limit))
-            task = classification_of(examples, learner.options)
-            if (factors := learner.growing_factors(task)) is not None:
-                target = replace(target, factors=target.factors * factors)
-            plan, settings = Plan(learner.spec, target, codings), settings_for(learner.spec, examples)
-            tree = _learn_tree(rounds, plan, settings, drawn_seed(learner.random_state), limit)
-            members = reweighted([tree], None if factors is None else 1 / factors)
-
-            def take_sample(tested: list[Attribute]) -> Sample:
-                return rounds.run(sample_rows(tested, target))
-
-            return learner.finished(examples, plan.attributes, task, members, Training(), take_sample)
+        assert isinstance(learner, RowsLearner)
+        return _on_gradients(learner, rows, client is None, progress)

@@ -12,27 +12,12 @@ import polars as pl
 
 from c45_kernels.layout import Array, record
 from c45_polars.data.columns import buffers
-from c45_polars.data.schema import Attribute, Number, is_text
+from c45_polars.data.recoding import codes_among
+from c45_polars.data.schema import Attribute, Number
 from c45_polars.learn.tree.thresholds import midpoints, reach
 
 # A cut between two keys at a node. In the whole table, keys up to `limit` are at or below its threshold.
 CUT_KEYS = record(below="u8", above="u8", limit="u8")
-
-
-def portable(series: pl.Series) -> pl.Series:
-    """In a form that means the same in every file and process."""
-    if series.dtype.is_float():
-        return series.fill_nan(None)
-    return series.cast(pl.String) if series.dtype == pl.Categorical else series
-
-
-def codes_among(series: pl.Series, among: pl.Series, **default: Any) -> Array:
-    """Each value's place in `among`, from 1, and 0 for unknown."""
-    series = series.cast(pl.String) if is_text(series.dtype) else portable(series)
-    if series.null_count() == len(series):
-        return np.zeros(len(series), np.uint32)
-    numbers = pl.Series(np.arange(1, len(among) + 1, dtype=np.uint32))
-    return series.replace_strict(among, numbers, return_dtype=pl.UInt32, **default).fill_null(0).to_numpy()
 
 
 def _mirrored(bits: Array) -> Array:

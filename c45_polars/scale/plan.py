@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from c45_kernels.layout import Array
+from c45_polars.data.class_examples import ClassExamples
 from c45_polars.data.columns import Ranked
 from c45_polars.data.lowering import Table
 from c45_polars.data.schema import Attribute
@@ -14,19 +15,17 @@ from c45_polars.scale.keys import Coding
 
 @dataclass(frozen=True)
 class Target:
-    """The classes, and how a row's label and weight are found."""
-
-    name: str
-    weights_name: str | None
-    classes: pl.Series
-    declared_classes: int
-    factors: Array  # on each class's weights
-    weight: float  # of the whole table, after those factors
+    summary: ClassExamples
     rows: Array  # [shards, classes]
+    factors: Array | None  # on each class's weights, while the tree grows
 
     @property
-    def columns(self) -> list[str]:
-        return [self.name] if self.weights_name is None else [self.name, self.weights_name]
+    def classes(self) -> pl.Series:
+        return self.summary.classes
+
+    @property
+    def weight(self) -> float:
+        return self.summary.weight
 
 
 @dataclass(frozen=True)
@@ -65,7 +64,7 @@ class Plan:
             codes=codes,
             labels=labels,
             classes=target.classes,
-            declared_classes=target.declared_classes,
+            declared_classes=target.summary.declared_classes,
             weights=weights,
             weight=target.weight,
         )

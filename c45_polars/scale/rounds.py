@@ -4,13 +4,15 @@ Work is written as generators. One yields a `Question` and is sent each shard's 
 is sent its result, or yields a list of other generators and is sent what they return.
 """
 
-from collections.abc import Generator, Sequence
+import sys
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeAlias, TypeVar
 
 from c45_polars.progress import Progress
 from c45_polars.scale.shard import Call, Shard
 from c45_polars.scale.subtrees import Job, Subtree
+from c45_polars.team import thread_count
 
 Result = TypeVar("Result")
 
@@ -32,6 +34,7 @@ class Site(Protocol):
     """Where the shards are."""
 
     shards: int
+    threads: int  # the most that a shard has
 
     def ask(self, changes: Sequence[Call], questions: Sequence[Call]) -> list[list[Any]]:
         """Change every shard. Returns each one's replies."""
@@ -48,7 +51,7 @@ class LocalSite:
     shards = 1
 
     def __init__(self, shard: Shard) -> None:
-        self.shard = shard
+        self.shard, self.threads = shard, thread_count(shard.n_jobs, sys.maxsize)
 
     def ask(self, changes: Sequence[Call], questions: Sequence[Call]) -> list[list[Any]]:
         return [self.shard.answer(changes, questions)]
@@ -85,6 +88,16 @@ class Rounds:
         """Have every shard make this call before it is next asked for anything."""
         self._changes.append(call)
         self._changed_rows += rows
+
+    def at_once(self, call: Callable[[Shard], list[Result]]) -> list[Result]:
+        """Every shard's replies to one question, in order. It is not shown as a pass."""
+        changes, self._changes, self._changed_rows = self._changes, [], 0
+        return [reply for (replies,) in self.site.ask(changes, [call]) for reply in replies]
+
+    def in_a_pass(self, call: Callable[[Shard], list[Result]], rows: int) -> list[Result]:
+        """As `at_once`."""
+        changes = self._begin("reading", rows, rows)
+        return [reply for (replies,) in self.site.ask(changes, [call]) for reply in replies]
 
     def _begin(self, doing: str, rows: int, work: int) -> list[Call]:
         self._passes += 1

@@ -6,9 +6,11 @@ from typing import Any
 
 from c45_kernels.layout import Array
 from c45_polars.data.stream import Stream
+from c45_polars.learn.gradient.cases import Layout
 from c45_polars.progress import Progress
 from c45_polars.scale.plan import Plan
 from c45_polars.scale.spool import Pile, Spool, batches
+from c45_polars.scale.stored_blocks import Store
 from c45_polars.team import Team, thread_count
 
 Call = Callable[["Shard"], Any]
@@ -19,6 +21,8 @@ class Shard:
 
     plan: Plan  # these two once it has spilled
     spool: Spool
+    layout: Layout  # or these two, for trees on gradients
+    store: Store
 
     def __init__(
         self, index: int, stream: Stream, batch_rows: int, n_jobs: int | None, progress: Progress
@@ -55,3 +59,5 @@ class Shard:
         self.piles.clear()
         if hasattr(self, "spool"):
             self.spool.close()
+        if hasattr(self, "store"):
+            self.store.close()

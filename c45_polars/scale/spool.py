@@ -40,8 +40,9 @@ def batches(pile: Pile, rows: int) -> Iterator[Pile]:
 class Spool:
     """The file, and which stretches of it are free."""
 
-    def __init__(self, key_types: Sequence[np.dtype[Any]]) -> None:
-        self._types = [*key_types, np.dtype(np.uint16), np.dtype(np.float64)]
+    def __init__(self, types: Sequence[np.dtype[Any]]) -> None:
+        """Those of the columns."""
+        self._types = list(types)
         sizes = np.array([dtype.itemsize for dtype in self._types])
         self._starts = (np.cumsum(sizes) - sizes).tolist()  # bytes of a row before each column
         self._width = int(sizes.sum())
@@ -86,11 +87,21 @@ class Spool:
         return chunk
 
     def write(self, chunk: Chunk, column: int, values: Array) -> None:
-        data = np.ascontiguousarray(values, self._types[column]).data
+        self.write_at(
+            chunk.offset + chunk.rows * self._starts[column],
+            np.ascontiguousarray(values, self._types[column]),
+        )
+
+    def read_at(self, offset: int, values: Array) -> None:
+        with self._lock:
+            self._file.seek(offset)
+            self._file.readinto(values.data)
+
+    def write_at(self, offset: int, values: Array) -> None:
         try:
             with self._lock:
-                self._file.seek(chunk.offset + chunk.rows * self._starts[column])
-                self._file.write(data)
+                self._file.seek(offset)
+                self._file.write(values.data)
                 self._file.flush()
         except OSError as error:
             raise OSError(
@@ -103,9 +114,7 @@ class Spool:
         start = 0
         for chunk, factor in pile:
             stretch = values[start : start + chunk.rows]
-            with self._lock:
-                self._file.seek(chunk.offset + chunk.rows * self._starts[column])
-                self._file.readinto(stretch.data)
+            self.read_at(chunk.offset + chunk.rows * self._starts[column], stretch)
             if factor != 1 and column in (WEIGHTS, self.columns[WEIGHTS]):
                 stretch *= factor
             start += chunk.rows

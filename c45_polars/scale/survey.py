@@ -1,6 +1,6 @@
 """The passes over the user's table: for its classes, for its categories, and to spill it as keys."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from operator import add
@@ -8,125 +8,158 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-import pyarrow as pa
 
 from c45_kernels.layout import Array
 from c45_polars.data.class_examples import ClassExamples, read_classes
 from c45_polars.data.doubts import GLANCE, warn_of_text
-from c45_polars.data.examples import TableOptions
+from c45_polars.data.exact import Exact
+from c45_polars.data.examples import MOST_ROWS, Examples, TableOptions
 from c45_polars.data.identifiers import Census, census_of, is_identifier, least_distinct, warn_of_identifier
 from c45_polars.data.lowering import code_attribute, without_null_type
-from c45_polars.data.sampling import sampled_rows
+from c45_polars.data.number_examples import NumberExamples, number_column, read_numbers
+from c45_polars.data.recoding import codes_among, portable
 from c45_polars.data.schema import Attribute, extent_of, is_dated, is_text
 from c45_polars.data.sources import Source, reporting
-from c45_polars.data.special import as_tested
 from c45_polars.data.stream import Stream
-from c45_polars.data.target import MOST_CLASSES, checked_weights, warn_of_unlabelled
+from c45_polars.data.target import MOST_CLASSES, warn_of_unlabelled
 from c45_polars.learn.holdout import held_out
-from c45_polars.model.profile import Sample
+from c45_polars.model.number_loss import NumberLoss
 from c45_polars.scale.budget import too_small
-from c45_polars.scale.keys import Coding, codes_among, coding_of_numbers, portable
-from c45_polars.scale.plan import Plan, Target
+from c45_polars.scale.keys import Coding, coding_of_numbers
+from c45_polars.scale.memory import give_back_memory
+from c45_polars.scale.plan import Plan
 from c45_polars.scale.rounds import Question, Task
 from c45_polars.scale.shard import Shard
 from c45_polars.scale.spool import Spool
+from c45_polars.scale.streamed import Reader, weighed_batches
 
 GROWING, HELD_OUT = 0, 1  # the first piles
 _NO_PILE = -1  # for a question about the user's table
 _BYTES_PER_CATEGORY = 16  # besides its text
 _CATEGORIES_FRACTION = 0.25  # of the limit: merging them makes copies
 
-
-def _weighed(
-    shard: Shard, names: list[str], weights: str | None, stream: Stream | None = None
-) -> Iterator[tuple[dict[str, pl.Series], Array]]:
-    """Batches of these columns, each with its checked case weights."""
-    row = shard.stream.first_row
-    for batch in (stream or shard.stream).batches(names, shard.batch_rows):
-        shard.team.check()
-        rows = len(batch[names[0]])
-        if weights is None:
-            yield batch, np.ones(rows)
-        else:
-            yield batch, checked_weights(batch[weights], weights, rows, row)
-        row += rows
-        shard.progress.advance(rows)
+Labels = Callable[[Shard], Iterator[tuple[pl.Series, Array]]]  # batches of them, with their weights
 
 
 def _by_label(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
     return pl.concat(frames).group_by("label", maintain_order=True).sum()
 
 
-def _count_labels(target: str, weights: str | None, shard: Shard) -> pl.DataFrame:
+def _labels(
+    as_labels: Callable[[pl.Series], pl.Series], target: str, weights: str | None, shard: Shard
+) -> Iterator[tuple[pl.Series, Array]]:
+    for batch, case_weights in weighed_batches(shard, [target], weights, shard.batch_rows):
+        yield as_labels(batch[target]), case_weights
+
+
+def _count_labels(labels_in: Labels, no_labels: pl.Series, shard: Shard) -> pl.DataFrame:
     """For each label: its weight, its rows that have a weight, and all its rows."""
 
     def rows_of(labels: pl.Series, case_weights: Array) -> pl.DataFrame:
         ones = np.ones(len(case_weights), np.int64)
         return pl.DataFrame(
             {
-                "label": portable(labels),
+                "label": labels,
                 "weight": case_weights,
                 "rows": np.where(case_weights > 0, ones, 0),
                 "all": ones,
             }
         )
 
-    found = rows_of(pl.Series(dtype=shard.stream.schema[target]), np.zeros(0))
-    for batch, case_weights in _weighed(shard, [target, weights or target], weights):
-        found = _by_label([found, rows_of(batch[target], case_weights)])
+    found = rows_of(no_labels, np.zeros(0))
+    for labels, case_weights in labels_in(shard):
+        found = _by_label([found, rows_of(labels, case_weights)])
         if (found["rows"] > 0).sum() > MOST_CLASSES + 1:  # it will be refused
             break
     return found
 
 
-def find_classes(
-    source: Source, stream: Stream, names: list[str], y: str, weights: str | None, options: TableOptions
-) -> Task[tuple[ClassExamples, Target]]:
-    """The examples are a summary: one row for each class, with its weight and with no values."""
-    by_shard = yield Question(partial(_count_labels, y, weights), _NO_PILE, stream.rows)
-    found = every_label = _by_label(by_shard)
-    usable = found.filter(pl.col("label").is_not_null() & (pl.col("rows") > 0))
-    if len(usable):
+def _exact_weights(labels_in: Labels, among: pl.Series, shard: Shard) -> Exact:
+    total = Exact.of(np.zeros(0), count=len(among) + 1)
+    for labels, weights in labels_in(shard):
+        total += Exact.of(weights, codes_among(labels, among, default=0), len(among) + 1)
+    return total
+
+
+@dataclass(frozen=True)
+class Survey:
+    """The first passes. Each gives a summary: examples with a row for each class, and with no values."""
+
+    source: Source
+    stream: Stream
+    y: str
+    weights: str | None
+    options: TableOptions
+
+    def _count(
+        self, as_labels: Callable[[pl.Series], pl.Series]
+    ) -> Task[tuple[pl.DataFrame, list[pl.DataFrame]]]:
+        """The labels that can be learned from, if there are any; and all those of each shard."""
+        labels_in, rows = partial(_labels, as_labels, self.y, self.weights), self.stream.rows
+        no_labels = as_labels(pl.Series(dtype=self.stream.schema[self.y]))
+        by_shard = yield Question(partial(_count_labels, labels_in, no_labels), _NO_PILE, rows)
+        found = _by_label(by_shard)
+        usable = found.filter(pl.col("label").is_not_null() & (pl.col("rows") > 0))
+        if not len(usable):
+            return found, by_shard
         warn_of_unlabelled(int(found.filter(pl.col("label").is_null())["all"].sum()), int(found["all"].sum()))
-        found = usable
-    columns = {name: pl.Series(dtype=stream.schema[name]).clear(len(found)) for name in names}
-    columns[y] = found["label"]
-    if weights is not None:
-        columns[weights] = found["weight"]
-    summary = replace(source, table=pl.DataFrame(columns))
-    examples = read_classes(summary, y, weights or found["weight"], options, found["rows"].to_numpy())
-    classes = examples.classes
+        if (total := int(usable["rows"].sum())) > MOST_ROWS:
+            raise ValueError(f"there are {total:,} rows; the limit is {MOST_ROWS:,}")
+        if self.weights is not None and len(usable) <= MOST_CLASSES:
+            sums = yield Question(partial(_exact_weights, labels_in, usable["label"]), _NO_PILE, rows)
+            usable = usable.with_columns(weight=reduce(add, sums).rounded()[1:])
+        return usable, by_shard
 
-    def by_class(frame: pl.DataFrame, column: str) -> Array:
-        return np.bincount(codes_among(frame["label"], classes, default=0), frame[column], len(classes) + 1)[
-            1:
-        ]
+    def _summary(self, found: pl.DataFrame, **others: pl.Series) -> tuple[Source, Any]:
+        """With its weights."""
+        columns = {
+            name: pl.Series(dtype=dtype).clear(len(found)) for name, dtype in self.stream.schema.items()
+        }
+        given = {
+            self.y: found["label"],
+            self.weights or self.y: found["weight" if self.weights else "label"],
+            **others,
+        }
+        markers = {name: own for name, own in self.source.markers.items() if name not in given}
+        return replace(
+            self.source, table=pl.DataFrame(columns | given), markers=markers
+        ), self.weights or found["weight"]
 
-    factors = np.bincount(examples.labels, examples.weights) / by_class(found, "weight")
-    rows = np.array([by_class(frame, "rows") for frame in by_shard], np.int64)
-    return replace(examples, class_rows=by_class(every_label, "all").astype(np.int64)), Target(
-        name=y,
-        weights_name=weights,
-        classes=classes,
-        declared_classes=examples.declared_classes,
-        factors=factors,
-        weight=examples.weight,
-        rows=rows,
-    )
+    def classes(self) -> Task[tuple[ClassExamples, Array]]:
+        """With the rows [shards, classes]."""
+        found, by_shard = yield from self._count(portable)
+        summary, weights = self._summary(found)
+        examples = read_classes(summary, self.y, weights, self.options, found["rows"].to_numpy())
+
+        def by_class(frame: pl.DataFrame, column: str) -> Array:
+            codes = codes_among(frame["label"], examples.classes, default=0)
+            return np.bincount(codes, frame[column], len(examples.classes) + 1)[1:].astype(np.int64)
+
+        class_rows = by_class(_by_label(by_shard), "all")
+        return replace(examples, class_rows=class_rows), np.array([by_class(own, "rows") for own in by_shard])
+
+    def numbers(self, loss: NumberLoss) -> Task[tuple[NumberExamples, Array]]:
+        """As if all that are known were of one class, the number 1."""
+        found, by_shard = yield from self._count(_as_one)
+        exposure = self.options.exposure
+        summary, weights = self._summary(
+            found, **{exposure: pl.ones(len(found), eager=True)} if exposure else {}
+        )
+        examples = read_numbers(
+            summary, self.y, weights, self.options, loss.name, loss.power, found["rows"].to_numpy()
+        )
+
+        def as_read(name: str) -> Attribute:
+            return number_column(self.source, name, pl.Series(dtype=self.stream.schema[name]))
+
+        examples = replace(
+            examples, target_column=as_read(self.y), exposure_column=as_read(exposure) if exposure else None
+        )
+        return examples, np.array([[own.drop_nulls()["rows"].sum()] for own in by_shard], np.int64)
 
 
-def _usable_rows(
-    shard: Shard, names: list[str], target: Target, stream: Stream | None = None
-) -> Iterator[tuple[list[pl.Series], Array, Array]]:
-    """These columns, classes and weights of the rows that have a class and a weight."""
-    for batch, weights in _weighed(shard, [*names, *target.columns], target.weights_name, stream):
-        labels = codes_among(batch[target.name], target.classes, default=0)
-        kept = (labels > 0) & (weights > 0)
-        columns = [without_null_type(batch[name]) for name in names]
-        if not kept.all():
-            columns, labels, weights = [c.filter(kept) for c in columns], labels[kept], weights[kept]
-        if len(labels):
-            yield columns, (labels - 1).astype(np.uint16), weights * target.factors[labels - 1]
+def _as_one(targets: pl.Series) -> pl.Series:
+    return pl.select(pl.when(portable(targets).is_not_null()).then(pl.lit(1, pl.Int8))).to_series()
 
 
 def _summed_up(values: Sequence[pl.Series], categorical: bool) -> pl.Series:
@@ -150,13 +183,13 @@ def _too_many_categories(name: str, limit: int) -> ValueError:
 
 
 def _find_values(
-    wanted: dict[str, bool], suspects: frozenset[str], target: Target, limit: int, shard: Shard
+    wanted: dict[str, bool], suspects: frozenset[str], reader: Reader, limit: int, shard: Shard
 ) -> _Found:
     """A suspect whose values are too many to hold gets only its census, as it will probably be left out."""
-    empty = {name: without_null_type(pl.Series(dtype=shard.stream.schema[name])) for name in wanted}
+    empty = {name: without_null_type(reader.summary.column(name).clear()) for name in wanted}
     found = _Found(empty, {name: census_of(empty[name]) for name in suspects})
-    for columns, _, _ in _usable_rows(shard, list(wanted), target):
-        for name, column in zip(wanted, columns, strict=True):
+    for examples in reader.examples(shard, list(wanted), shard.batch_rows):
+        for name, column in zip(wanted, examples.columns, strict=True):
             if name in found.values:
                 found.values[name] = _summed_up([found.values[name], column], wanted[name])
             if name in suspects and not (wanted[name] and name in found.values):
@@ -176,10 +209,11 @@ def _find_values(
     return found
 
 
-def find_codings(
-    examples: ClassExamples, target: Target, limit: int
-) -> Task[tuple[ClassExamples, list[Coding]]]:
-    """The examples without any identifiers, and a coding for each of their columns."""
+def find_attributes(
+    reader: Reader, rows: int, limit: int
+) -> Task[tuple[Reader, list[Attribute], dict[str, pl.Series]]]:
+    """A reader that leaves out any identifiers; its attributes; and the extremes of their whole numbers."""
+    examples, by_shard = reader.summary, []
     types = {
         name: without_null_type(own).dtype for name, own in zip(examples.names, examples.columns, strict=True)
     }
@@ -188,9 +222,8 @@ def find_codings(
         for index, name in enumerate(examples.names)
         if examples.is_categorical(index) or not types[name].is_float() or name in examples.suspects
     }
-    rows, by_shard = int(target.rows.sum()), []
     if wanted:
-        question = partial(_find_values, wanted, examples.suspects, target, limit)
+        question = partial(_find_values, wanted, examples.suspects, reader, limit)
         by_shard = yield Question(question, _NO_PILE, rows)
 
     found: dict[str, pl.Series] = {}
@@ -208,56 +241,44 @@ def find_codings(
             raise _too_many_categories(name, limit)
     examples = examples.without_identifiers(identifiers)
 
-    def coding(index: int, name: str) -> Coding:
-        if not examples.is_categorical(index):
-            extremes: Any = found.get(name, (None, None))
-            extent = extent_of(extremes.cast(types[name])) if is_dated(types[name]) else None
-            return coding_of_numbers(Attribute(name, types[name], extent=extent), *extremes)
-        values = found[name]
-        unchecked = not examples.keep_identifiers and name not in examples.suspects
+    def attribute(index: int, name: str) -> Attribute:
+        if examples.is_categorical(index):
+            return code_attribute(examples, index, found[name], np.empty(len(found[name]), np.int32))
+        extent = extent_of(found[name].cast(types[name])) if is_dated(types[name]) else None
+        return Attribute(name, types[name], extent=extent)
+
+    attributes = [
+        examples.as_read[name].given_to(attribute(i, name)) for i, name in enumerate(examples.names)
+    ]
+    return replace(reader, summary=examples), attributes, found
+
+
+def codings_of(
+    examples: Examples, attributes: list[Attribute], found: dict[str, pl.Series], rows: int
+) -> list[Coding]:
+    """From what `find_attributes` gives."""
+
+    def coding(attribute: Attribute) -> Coding:
+        values: Any = found.get(attribute.name, (None, None))
+        if attribute.categories is None:
+            return coding_of_numbers(attribute, *values)
+        unchecked = not examples.keep_identifiers and attribute.name not in examples.suspects
         if unchecked and is_text(values.dtype) and len(values) >= least_distinct(rows):
-            warn_of_identifier(name)
-        attribute = code_attribute(examples, index, values, np.empty(len(values), np.int32))
+            warn_of_identifier(attribute.name)
         return Coding(attribute, max(1, attribute.category_count))
 
-    codings = [coding(index, name) for index, name in enumerate(examples.names)]
-    as_read = examples.as_read
-    return examples, [replace(c, attribute=as_read[c.attribute.name].given_to(c.attribute)) for c in codings]
-
-
-def _sample_shard(attributes: list[Attribute], target: Target, shard: Shard) -> list[Sample]:
-    sampled, first = sampled_rows(int(target.rows.sum())), int(target.rows[: shard.index].sum())
-    names, parts = [attribute.name for attribute in attributes], list[Sample]()
-    with_codes = replace(shard.stream, special={})
-    for columns, _, weights in _usable_rows(
-        shard, names, replace(target, factors=np.ones(len(target.classes))), with_codes
-    ):
-        pairs = {
-            a.name: (portable(own), as_tested(a, own) if a.categories is None else None)
-            for a, own in zip(attributes, columns, strict=True)
-        }
-        own_rows = sampled[(sampled >= first) & (sampled < first + len(weights))]
-        parts = [reduce(add, [*parts, Sample.of(pairs, weights, own_rows - first)])]
-        first += len(weights)
-    return parts
-
-
-def sample_rows(attributes: list[Attribute], target: Target) -> Task[Sample]:
-    """The rows that a fit in memory would sample."""
-    by_shard = yield Question(partial(_sample_shard, attributes, target), _NO_PILE, int(target.rows.sum()))
-    samples: list[Sample] = [part for parts in by_shard for part in parts]
-    return reduce(add, samples)
+    return list(map(coding, attributes))
 
 
 def spill(plan: Plan, seed: int, shard: Shard) -> None:
     """Write the shard's cases to the first piles."""
-    codings, target = plan.codings, plan.target
-    shard.plan, shard.spool = plan, Spool([coding.dtype for coding in codings])
-    shard.piles = {GROWING: [], HELD_OUT: []}
+    target, codings = plan.target, plan.codings
+    shard.plan, shard.piles = plan, {GROWING: [], HELD_OUT: []}
+    shard.spool = Spool([*(coding.dtype for coding in codings), np.dtype(np.uint16), np.dtype(np.float64)])
     earlier = target.rows[: shard.index].sum(axis=0)
-    for columns, labels, weights in _usable_rows(
-        shard, [coding.attribute.name for coding in codings], target
-    ):
+    for examples in Reader(target.summary).examples(shard, target.summary.names, shard.batch_rows):
+        labels, columns = examples.labels, examples.columns
+        weights = examples.weights if target.factors is None else examples.weights * target.factors[labels]
         with reporting(shard.stream.what):
             keys = shard.team.map(lambda pair: pair[0].keys(pair[1]), zip(codings, columns, strict=True))
         shard.unknown.update(column for column, values in enumerate(keys) if not values.all())
@@ -275,4 +296,4 @@ def spill(plan: Plan, seed: int, shard: Shard) -> None:
                     shard.spool.write(chunk, column, values[chosen])
     if (earlier != target.rows[: shard.index + 1].sum(axis=0)).any():
         raise ValueError(f"{shard.stream.what} changed between two passes")
-    pa.default_memory_pool().release_unused()
+    give_back_memory()

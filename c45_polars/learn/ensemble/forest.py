@@ -10,13 +10,13 @@ import numpy as np
 
 from c45_polars.data.class_examples import ClassExamples
 from c45_polars.data.examples import TableOptions
-from c45_polars.data.schema import Attribute
 from c45_polars.learn.classes import classification_of, reweighted
 from c45_polars.learn.ensemble.bootstrap import Bootstrap, LeftOut
 from c45_polars.learn.ensemble.out_of_bag import OutOfBag, Verdict, shrunk
 from c45_polars.learn.holdout import drawn_seed, member_seed
-from c45_polars.learn.learner import ClassLearner, Parameters, by_name, model_of, require_given, sample_of
+from c45_polars.learn.learner import ClassLearner, Parameters, by_name, model_of, require_given
 from c45_polars.learn.prepared import PreparedTable, prepared_from
+from c45_polars.learn.rows import in_memory
 from c45_polars.learn.tree.draft import Draft
 from c45_polars.learn.tree.growing import grow_counted
 from c45_polars.learn.tree.setup import Setup, set_up
@@ -25,7 +25,6 @@ from c45_polars.learn.tree.thresholds import set_thresholds
 from c45_polars.learn.workers import Workers
 from c45_polars.model.combination import Combination
 from c45_polars.model.model import Model, Training
-from c45_polars.model.profile import Sample
 from c45_polars.model.tree import Tree
 from c45_polars.parameters.choices import MaxFeatures
 
@@ -126,9 +125,7 @@ class ForestLearner(ClassLearner):
             importances=verdict.importances,
         )
         members = reweighted(trees, examples.later_factors)
-
-        def take_sample(tested: list[Attribute]) -> Sample:
-            return replace(sample_of(examples, tested), judges=verdict.judges)
-
         mean = Combination.mean(count, len(task))
-        return model_of(examples, table.attributes, task, members, mean, training, take_sample)
+        return model_of(
+            in_memory(examples), table.attributes, task, members, mean, training, judges=verdict.judges
+        )

@@ -1,20 +1,24 @@
-"""Attributes as columns of bytes. Bin 0 is unknown."""
+"""Attributes as columns of bytes. Bin 0 is unknown.
+
+An attribute's codes are tallied, which can be done a part at a time, and the tallies settle its bins.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, TypeVar
 
 import numpy as np
 
-from c45_kernels.gradient.binning import tally_codes, write_bins
+from c45_kernels.gradient.binning import write_bins
 from c45_kernels.gradient.layout import MOST_BINS
 from c45_kernels.layout import Array
-from c45_polars.data.sampling import sampled_rows
 from c45_polars.learn.gradient.edges import FINE_BINS, bin_ends, quantile_ends
-from c45_polars.learn.gradient.pools import pooled
+from c45_polars.learn.gradient.guide import Guide
+from c45_polars.learn.gradient.pools import cells_of, pool_sums, pooled
 
-_MOST_LABELS = 8  # that are told apart in placing cuts, and that get pools of their own
-_RANGE_ENDS = (0.05, 0.25, 0.5, 0.75, 0.95)  # quantiles of a numeric target
 _FEWEST_CASES, _HEAVY_SHARE = 20, 0.005  # of one among very many categories, for a bin of its own
+
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,57 +33,34 @@ class Column:
     thresholds: Sequence[object] = ()  # of a number: the highest value of each bin but the last
 
 
-@dataclass(frozen=True)
-class Guide:
-    """What binning may know of the targets."""
-
-    labels: Array  # uint8: the class, though rare ones share a number; or a range of the target
-    label_count: int
-    weights: Array  # float32, in cases
-    pooled_by: dict[int, Array]  # for some outputs, the cases' targets
-    counted: bool  # a row of weight k is k cases
-    seed: int
-
-    def tallies(self, codes: Array, size: int) -> Array:
-        """float64 [codes, labels]."""
-        tallies = np.zeros((size, self.label_count))
-        tally_codes(codes, self.labels, self.weights, tallies)
-        return tallies
-
-
-def class_guide(labels: Array, classes: int, weights: Array, counted: bool, seed: int) -> Guide:
-    """With two classes there is one output, for class 1."""
-    if classes <= 2:
-        own = labels.astype(np.uint8)
-        return Guide(own, 2, weights, {0: own}, counted, seed)
-    commonest = np.argsort(-np.bincount(labels, weights), kind="stable")[:_MOST_LABELS]
-    label_of = np.full(classes, len(commonest) - 1, np.uint8)
-    label_of[commonest] = np.arange(len(commonest))
-    pooled_by = {int(label): labels == label for label in commonest}
-    return Guide(label_of[labels], len(commonest), weights, pooled_by, counted, seed)
-
-
-def number_guide(targets: Array, weights: Array, counted: bool, seed: int) -> Guide:
-    """The labels are ranges of the number, narrower in its tails."""
-    some = np.sort(targets[sampled_rows(len(targets))])
-    labels = np.zeros(len(targets), np.uint8)
-    for end in np.unique(some[(np.array(_RANGE_ENDS) * len(some)).astype(np.intp)]):
-        labels += targets > end
-    return Guide(labels, max(2, 1 + int(labels.max())), weights, {0: targets}, counted, seed)
-
-
-Binned = list[tuple[Column, Array]]  # with each case's bin
-
-
-def _with_bins(column: Column, codes: Array) -> tuple[Column, Array]:
+def _looked_up(codes: Array, table: Array) -> Array:
     bins = np.empty(len(codes), np.uint8)
-    write_bins(codes, column.bin_of_code, bins)
-    return column, bins
+    write_bins(codes, table, bins)
+    return bins
 
 
-def ordered_bins(attribute: int, codes: Array, count: int, guide: Guide, quantiles: int) -> Binned:
-    """Of int32 `codes` from 1 to `count`. The thresholds are codes too."""
-    tallies = guide.tallies(codes, count + 1)[1:]
+@dataclass(frozen=True, eq=False)
+class Binning:
+    """A column, and how the training cases get their bins in it."""
+
+    column: Column
+    bin_of_cell: Array | None = None  # of pools
+
+    def bins(self, codes: Array, guide: Guide | None = None) -> Array:
+        """Without a `guide`, as prediction would give them."""
+        if guide is None or self.bin_of_cell is None:
+            return _looked_up(codes, self.column.bin_of_code)
+        return self.bin_of_cell.take(cells_of(codes, guide.first, guide.seed + self.column.attribute))
+
+
+def bin_for_each(attribute: int, count: int, ordered: bool) -> Column:
+    bin_of_code = np.arange(count + 1, dtype=np.uint8)
+    return Column(attribute, count, ordered, bin_of_code, thresholds=range(1, count) if ordered else ())
+
+
+def ordered_column(attribute: int, tallies: Array, quantiles: int) -> Column:
+    """From a guide's tallies. The thresholds are codes."""
+    count, tallies = len(tallies) - 1, tallies[1:]
     present = np.flatnonzero(np.einsum("vl->v", tallies))
     if len(present) > 2 * FINE_BINS:
         fine = quantile_ends(np.einsum("vl->v", tallies)[present], FINE_BINS)
@@ -88,35 +69,39 @@ def ordered_bins(attribute: int, codes: Array, count: int, guide: Guide, quantil
         tallies = tallies[present]
     tops = 1 + present[bin_ends(tallies, quantiles)][:-1]
     bin_of_code = np.repeat(np.arange(len(tops) + 2, dtype=np.uint8), np.diff([-1, 0, *tops, count]))
-    return [_with_bins(Column(attribute, len(tops) + 1, True, bin_of_code, thresholds=tops.tolist()), codes)]
+    return Column(attribute, len(tops) + 1, True, bin_of_code, thresholds=tops.tolist())
 
 
-def category_bins(attribute: int, codes: Array, count: int, guide: Guide) -> Binned:
+def category_tallies(attribute: int, codes: Array, count: int, guide: Guide) -> tuple[Any, ...]:
+    """`pool_sums` for each of the guide's outputs, if there are too many categories for a bin each."""
+    if count <= MOST_BINS:
+        return ()
+    cells = cells_of(codes, guide.first, guide.seed + attribute)
+    return tuple(pool_sums(codes, count + 1, cells, own, guide) for own in guide.pooled_by.values())
+
+
+def category_binnings(
+    attribute: int, count: int, tallies: tuple[Any, ...], outputs: Sequence[int]
+) -> list[Binning]:
     """A bin for each if they fit. If not, the heaviest have one each, and further columns pool them all."""
     if count <= MOST_BINS:
-        return [
-            (Column(attribute, count, False, np.arange(count + 1, dtype=np.uint8)), codes.astype(np.uint8))
-        ]
-    totals = guide.tallies(codes, count + 1).sum(axis=1)
-    totals[0] = 0
+        return [Binning(bin_for_each(attribute, count, False))]
+    totals = np.append(0, tallies[0][0][1:, 0])
     present, bin_of_code = np.flatnonzero(totals), np.zeros(count + 1, np.uint8)
     if len(present) <= MOST_BINS:
         bin_of_code[present] = np.arange(1, len(present) + 1)
-        return [_with_bins(Column(attribute, len(present), False, bin_of_code), codes)]
+        return [Binning(Column(attribute, len(present), False, bin_of_code))]
     heaviest = np.argsort(-totals, kind="stable")[: MOST_BINS - 1]
     heaviest = np.sort(heaviest[totals[heaviest] >= max(_FEWEST_CASES, _HEAVY_SHARE * totals.sum())])
     bin_of_code[present] = len(heaviest) + 1
     bin_of_code[heaviest] = np.arange(1, len(heaviest) + 1)
-    found = [_with_bins(Column(attribute, len(heaviest) + 1, False, bin_of_code), codes)]
-    weights = guide.weights.astype(np.float64)
-    for output, targets in guide.pooled_by.items():
-        pools = pooled(codes, count + 1, targets, weights, guide.counted, guide.seed + attribute)
-        found.append(
-            (Column(attribute, int(pools.of_code.max()), True, pools.of_code, output), pools.of_case)
-        )
+    found = [Binning(Column(attribute, len(heaviest) + 1, False, bin_of_code))]
+    for output, sums in zip(outputs, tallies, strict=True):
+        of_code, of_cell = pooled(*sums)
+        found.append(Binning(Column(attribute, int(of_code.max()), True, of_code, output), of_cell))
     return found
 
 
-def in_order(binned: Sequence[Binned]) -> Binned:
+def in_order(by_attribute: Sequence[Sequence[Item]]) -> list[Item]:
     """Each attribute's first column has the attribute's place, and any others come after all those."""
-    return [own[0] for own in binned] + [column for own in binned for column in own[1:]]
+    return [own[0] for own in by_attribute] + [column for own in by_attribute for column in own[1:]]

@@ -1,25 +1,28 @@
-"""One sum of trees as it grows: the kernels' buffers, and the threads that share them."""
+"""One sum of trees as it grows, wherever its rows are."""
 
 import math
-from contextlib import AbstractContextManager
+from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from functools import partial
+from typing import Protocol
 
 import numpy as np
 
 from c45_kernels.board import new_board
 from c45_kernels.gradient import layout
-from c45_kernels.gradient.growth import boost
-from c45_kernels.gradient.layout import QUANTILE, STRIDE, STRIP, Cases, Grown, Scratch, Shared
+from c45_kernels.gradient.layout import QUANTILE, STRIDE, STRIP, Grown, Scratch, Shared
 from c45_kernels.layout import NONE, Array
 from c45_kernels.vectors import SET_BYTES, WORD
+from c45_polars.data.exact import Exact
+from c45_polars.learn.gradient.blocks import SIZES, TARGETS, WEIGHTS, Block, Blocks
+from c45_polars.learn.gradient.cases import Layout, padded
 from c45_polars.learn.gradient.levels import Levels
 from c45_polars.learn.gradient.losses import Loss
-from c45_polars.learn.gradient.quantiles import group_quantiles
-from c45_polars.learn.meeting import meeting, places_for
+from c45_polars.learn.gradient.quantiles import drawn_by_leaf, group_quantiles, in_row_order, rates_for
+from c45_polars.learn.meeting import places_for
 from c45_polars.team import Team
 
-_WORK_IN_A_CALL = 2e8  # about a tenth of a second
-_MOST_TREES_IN_A_CALL = 64
 _FIRST_SCALE = 1024.0  # of the gradients; the first tree corrects it
 _TALLY_BITS = 60  # of an int64, that the weights of all the cases may fill
 
@@ -39,7 +42,57 @@ class Growth:
     noise: float = 0.0  # for a number, the part of the gradients' variance that is taken as chance
 
 
-def _scratch() -> Scratch:
+@dataclass(frozen=True)
+class Course:
+    """What a booster is to do. Its trees learn from all but the fold `held`."""
+
+    loss: Loss
+    growth: Growth
+    base: Array  # [outputs]
+    seed: int
+    held: int = NONE
+    recording: bool = True  # the trees are kept, and their nodes count all the cases
+    targets: str = TARGETS  # these two in the blocks
+    weights: str = WEIGHTS
+
+    @property
+    def leaves(self) -> int:
+        return 1 if self.growth.depth == 0 else self.growth.leaves
+
+
+@dataclass(frozen=True)
+class Names:
+    """Those of a booster's arrays in the blocks, as in `Shared`. All that are its own start with `own`."""
+
+    own: str
+    working: str  # starts those that hold only for the tree that has just been grown
+
+    @property
+    def scores(self) -> str:
+        return f"{self.own}scores"
+
+    @property
+    def leaves(self) -> str:
+        return f"{self.working}leaves"
+
+    @property
+    def packed(self) -> str:
+        return f"{self.working}packed"
+
+
+class Ground(Blocks, Protocol):
+    """A binned table, on which trees can be grown."""
+
+    layout: Layout
+
+    def booster(self, course: Course, threads: int = 1) -> "Booster":
+        """`threads` are those that will help it."""
+
+    def side_by_side(self, team: Team) -> Team:
+        """The threads on which several boosters may advance at once."""
+
+
+def new_scratch() -> Scratch:
     return Scratch(
         rows=np.zeros(2 * STRIP, np.uint32),
         sums=np.empty(2 * STRIP, np.int64),
@@ -49,125 +102,140 @@ def _scratch() -> Scratch:
     )
 
 
-def _weight_scale(weights: Array) -> float:
+def new_trees(count: int, leaves: int) -> Grown:
+    shape = (count, 2 * leaves - 1)
+    return Grown(
+        np.zeros(shape, layout.NODE), np.zeros((*shape, SET_BYTES), np.uint8), np.zeros(count, np.int64)
+    )
+
+
+def new_shared(
+    laid_out: Layout, settings: Array, scores: Array, leaves: int, *, histograms: int, workers: int = 1
+) -> Shared:
+    (outputs, rows), columns, panels = scores.shape, laid_out.columns, laid_out.panels
+    return Shared(
+        board=new_board(places_for(workers)),
+        settings=settings,
+        step=np.zeros(1, layout.STEP),
+        scores=scores,
+        norms=np.empty((2, rows if outputs > 1 else 0), np.float32),
+        scales=np.full((outputs, 2), _FIRST_SCALE),
+        packed=np.zeros(padded(rows), np.int64),
+        learned=np.empty(padded(rows) // WORD, np.uint64),
+        leaves=np.zeros(padded(rows), np.uint16),
+        sides=np.empty((2, padded(rows) // WORD), np.uint64),
+        gains=np.zeros(2 * leaves),
+        values=np.zeros(leaves, np.float32),
+        histograms=np.empty((histograms, int((columns["bins"] + 1).sum())), np.int64),
+        drawn=np.zeros((2, len(columns)), np.bool_),
+        offers=np.zeros((workers, layout.OFFERS), layout.OFFER),
+        offered_sets=np.zeros((workers, layout.OFFERS, SET_BYTES), np.uint8),
+        deck=np.arange(len(columns)),
+        counts=np.zeros((workers, panels, laid_out.width * STRIDE), np.int64),
+        touched=np.zeros((workers, panels), np.bool_),
+        found=np.zeros((workers, layout.FOUND_FIELDS), np.int64),
+        tallies=np.zeros((workers, leaves + layout.FOUND_FIELDS, 2), np.int64),
+    )
+
+
+def _weight_scale(blocks: Blocks) -> float:
     """A power of two, under which the nodes' weights are summed as whole numbers."""
-    if ((weights == 1) | (weights == 0)).all():
+    if not blocks.summed(lambda block: np.count_nonzero((block[SIZES] != 1) & (block[SIZES] != 0))):
         return 1.0
-    return 2.0 ** (_TALLY_BITS - math.frexp(weights.sum(dtype=np.float64))[1])
+    return 2.0 ** (_TALLY_BITS - math.frexp(blocks.summed(lambda block: Exact.of(block[SIZES])))[1])
 
 
-def _settings(cases: Cases, loss: Loss, growth: Growth, seed: int, held: int, recording: bool) -> Array:
-    settings = np.zeros(1, layout.SETTINGS)
+def _settings(ground: Ground, course: Course) -> Array:
+    settings, loss, growth = np.zeros(1, layout.SETTINGS), course.loss, course.growth
     own = settings[0]
     own.loss, own.parameter, own.longest, own.noise = loss.code, loss.parameter, loss.longest, growth.noise
-    own.seed, own.held = seed, held
+    own.seed, own.held = course.seed, course.held
     own.rate, own.ridge, own.prior = growth.rate, growth.ridge, growth.prior
     own.least_cases, own.share = growth.least_cases, growth.row_share
     own.most_depth = growth.leaves if growth.depth is None else min(growth.leaves, growth.depth)
-    own.drawn = math.ceil(round(growth.column_share * len(cases.columns), 6))
+    own.drawn = math.ceil(round(growth.column_share * len(ground.layout.columns), 6))
     if loss.code == QUANTILE:  # the kernel is to add nothing to the scores
         own.rate = 0.0
-    if recording:
-        own.weight_scale = _weight_scale(cases.sizes)
+    if course.recording:
+        own.weight_scale = _weight_scale(ground)
     return settings
 
 
-class Booster:
-    """Its trees learn from all but the fold `held`. If `recording`, their nodes count all the cases."""
+def start_scores(name: str, base: Array, block: Block) -> None:
+    block[name] = np.repeat(base.astype(np.float32)[:, None], block.rows, axis=1)
 
-    def __init__(
-        self,
-        cases: Cases,
-        loss: Loss,
-        growth: Growth,
-        scores: Array,
-        seed: int,
-        *,
-        held: int = NONE,
-        recording: bool = True,
-        workers: int = 1,
-    ) -> None:
-        rows, columns, (panels, panel_cells) = len(cases.targets), cases.columns, cases.by_row.shape
-        slots = 1 if growth.depth == 0 else growth.leaves
-        leaves = np.zeros(cases.by_column.shape[1], np.uint16)
-        self.cases, self.scores, self.rounds, self._scratch = cases, scores, 0, _scratch()
-        self._loss, self._rate = loss, growth.rate
-        self.shared = Shared(
-            board=new_board(places_for(workers)),
-            settings=_settings(cases, loss, growth, seed, held, recording),
-            step=np.zeros(1, layout.STEP),
-            scores=scores,
-            norms=np.empty((2, rows if loss.outputs > 1 else 0), np.float32),
-            scales=np.full((loss.outputs, 2), _FIRST_SCALE),
-            packed=np.zeros(len(leaves), np.int64),
-            learned=np.empty(len(leaves) // WORD, np.uint64),
-            leaves=leaves,
-            sides=np.empty((2, len(leaves) // WORD), np.uint64),
-            gains=np.zeros(2 * slots),
-            values=np.zeros(slots, np.float32),
-            histograms=np.empty((slots, int((columns["bins"] + 1).sum())), np.int64),
-            drawn=np.zeros((2, len(columns)), np.bool_),
-            offers=np.zeros((workers, layout.OFFERS), layout.OFFER),
-            offered_sets=np.zeros((workers, layout.OFFERS, SET_BYTES), np.uint8),
-            deck=np.arange(len(columns)),
-            counts=np.zeros((workers, panels, panel_cells // rows * STRIDE), np.int64),
-            touched=np.zeros((workers, panels), np.bool_),
-            found=np.zeros((workers, layout.FOUND_FIELDS), np.int64),
-            tallies=np.zeros((workers, slots + layout.FOUND_FIELDS, 2), np.int64),
-        )
-        # Trees are written here, and copied out after each call. A call is short, so that Ctrl-C is heard.
-        cost = rows * (len(columns) + slots / 8 + 10) + 4 * self.shared.histograms.size
-        room = int(np.clip(_WORK_IN_A_CALL // cost, 1, 1 if loss.code == QUANTILE else _MOST_TREES_IN_A_CALL))
-        self._grown = Grown(
-            np.zeros((room, 2 * slots - 1), layout.NODE),
-            np.zeros((room, 2 * slots - 1, SET_BYTES), np.uint8),
-            np.zeros(room, np.int64),
-        )
-        self.kept: list[Grown] | None = [] if recording else None
+
+def _drop(prefixes: list[str], block: Block) -> None:
+    for prefix in prefixes:
+        block.drop(prefix)
+
+
+def _residuals(names: Names, course: Course, rates: Array, seed: int, block: Block) -> list[list[Array]]:
+    leaves = block[names.leaves][: block.rows]
+    rows = drawn_by_leaf(block.first, np.flatnonzero(block[names.packed]), leaves, rates, seed)
+    residuals = block[course.targets][rows] - block[names.scores][0, rows]
+    return [[block.first + rows, leaves[rows], residuals, block[course.weights][rows]]]
+
+
+def _add_steps(names: Names, steps: Array, block: Block) -> None:
+    scores = block[names.scores]
+    scores += steps.take(block[names.leaves][: block.rows])
+    block[names.scores] = scores
+
+
+class Booster(ABC):
+    def __init__(self, ground: Ground, course: Course, names: Names) -> None:
+        self.ground, self.course, self.names, self.rounds = ground, course, names, 0
+        self.settings, self._kept = _settings(ground, course), list[Grown]()
+        ground.change(partial(start_scores, names.scores, course.base))
+
+    @abstractmethod
+    def _grow(self, first: int, most: int) -> Grown:
+        """At least one more tree, after the `first` that it has. The next call may write over them."""
 
     def helped_by(self, team: Team) -> AbstractContextManager[None]:
-        """The team's other threads wait in the kernel, and take their part of each step."""
+        """Meanwhile, the team's other threads take their part of the work."""
+        return nullcontext()
 
-        def help_as(worker: int) -> None:
-            boost(self.cases, self.shared, self._grown, _scratch(), worker, 0, 0)
-
-        return meeting(team, self.shared.board, places_for(len(self.shared.found)), help_as)
-
-    def _move_to_quantiles(self) -> None:
+    def _move_to_quantiles(self, number: int) -> None:
         """Gradients give a quantile's tree its shape. Each leaf's step is its own residuals' quantile."""
-        cases, scores, tree = self.cases, self.scores[0], Levels(self.last_tree()[0])
-        leaves, rows = self.shared.leaves[: len(scores)], np.flatnonzero(self.shared.packed)
-        groups, weights, count = leaves[rows], cases.weights[rows], len(self.shared.values)
-        steps = group_quantiles(groups, count, (cases.targets - scores)[rows], weights, self._loss.parameter)
-        sizes = tree.nodes["rows"].clip(1)
-        values = self._rate * tree.bounded(
-            tree.summed_up(tree.at_nodes(steps) * sizes) / sizes, cases.columns
-        )
-        tree.nodes["value"] = values
-        steps[tree.nodes["leaf"][tree.is_leaf]] = values[tree.is_leaf]
-        scores += steps.astype(np.float32).take(leaves)
+        course, tree = self.course, Levels(self.last_tree()[0])
+        sizes, rates = tree.nodes["rows"].clip(1), rates_for(tree.at_leaves(tree.nodes["rows"]))
+        found = self.ground.summed(partial(_residuals, self.names, course, rates, course.seed + number))
+        leaves, residuals, weights = in_row_order(found)
+        steps = group_quantiles(leaves, len(rates), residuals, weights, course.loss.parameter)
+        means = tree.summed_up(tree.at_nodes(steps) * sizes) / sizes
+        tree.nodes["value"] = course.growth.rate * tree.bounded(means, self.ground.layout.columns)
+        steps = tree.at_leaves(tree.nodes["value"]).astype(np.float32)
+        self.ground.change(partial(_add_steps, self.names, steps))
 
     def advance(self, rounds: int, team: Team) -> None:
-        outputs, room = len(self.scores), len(self._grown.sizes)
-        last = (self.rounds + rounds) * outputs
-        for first in range(self.rounds * outputs, last, room):
+        outputs, is_quantile = len(self.course.base), self.course.loss.code == QUANTILE
+        done, last = self.rounds * outputs, (self.rounds + rounds) * outputs
+        while done < last:
             team.check()
-            trees = min(room, last - first)
-            boost(self.cases, self.shared, self._grown, self._scratch, 0, first, trees)
-            if self._loss.code == QUANTILE:
-                self._move_to_quantiles()
-            if self.kept is not None:
-                self.kept.append(Grown(*(part[:trees].copy() for part in self._grown)))
+            self._last = self._grow(done, 1 if is_quantile else last - done)
+            done += len(self._last.sizes)
+            if is_quantile:
+                self._move_to_quantiles(done)
+            if self.course.recording:
+                self._kept.append(Grown(*(part.copy() for part in self._last)))
         self.rounds += rounds
 
     def last_tree(self) -> tuple[Array, Array]:
-        """Its nodes and their sets, after one round of one output."""
-        size = self._grown.sizes[0]
-        return self._grown.nodes[0, :size], self._grown.sets[0, :size]
+        """Its nodes and their sets."""
+        size = self._last.sizes[-1]
+        return self._last.nodes[-1, :size], self._last.sets[-1, :size]
 
     def trees(self, rounds: int) -> Grown:
         """Those of the first rounds."""
-        assert self.kept
-        return Grown(
-            *(np.concatenate(parts)[: rounds * len(self.scores)] for parts in zip(*self.kept, strict=True))
-        )
+        count = rounds * len(self.course.base)
+        return Grown(*(np.concatenate(parts)[:count] for parts in zip(*self._kept, strict=True)))
+
+    def stop(self) -> None:
+        """Free what it needs to grow more trees."""
+        self.ground.change(partial(_drop, [self.names.scores, self.names.leaves, self.names.packed]))
+
+    def release(self) -> None:
+        """Free all that is its own in the blocks."""
+        self.ground.change(partial(_drop, [self.names.own]))

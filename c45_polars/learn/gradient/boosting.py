@@ -2,24 +2,25 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from c45_kernels.first_run import expect_interpreting
-from c45_kernels.gradient.layout import Cases, Grown
-from c45_kernels.layout import NONE, Array
-from c45_polars.data.sampling import sampled_rows
-from c45_polars.learn.gradient.booster import Booster, Growth
-from c45_polars.learn.gradient.cases import cases_for
+from c45_kernels.gradient.layout import Grown
+from c45_kernels.layout import Array
+from c45_polars.data.sampling import SAMPLED_ROWS
+from c45_polars.learn.gradient.blocks import FOLDS, VALIDATION, Block
+from c45_polars.learn.gradient.booster import Booster, Course, Ground, Growth
 from c45_polars.learn.gradient.losses import Loss
-from c45_polars.learn.gradient.stopping import Trial, best_rounds
-from c45_polars.learn.gradient.table import BinnedTable
-from c45_polars.learn.gradient.weighing import FOLDS
-from c45_polars.learn.holdout import member_seed, stratified
+from c45_polars.learn.gradient.stopping import best_rounds
+from c45_polars.learn.gradient.table import Aimed, BinnedTable
+from c45_polars.learn.gradient.weighing import FOLD_COUNT
+from c45_polars.learn.holdout import chances, member_seed, stratified
 from c45_polars.learn.learner import Parameters, by_name
+from c45_polars.learn.rows import Rows
 from c45_polars.learn.workers import Workers
 from c45_polars.model.profile import are_repeated
-from c45_polars.team import Team
 
 MOST_LEAVES = 4096  # in a tree
 MOST_LEAVES_IN_ALL = 5_000_000
@@ -33,6 +34,7 @@ _LARGE_COLUMN_SHARE = 0.65  # with plenty of evidence, a wider choice saves roun
 _MOST_ROUNDS = 3000  # unless more are asked for
 _PLENTY = 50_000  # cases' worth of evidence, from which one held-out part will do
 _HELD_SHARE, _MOST_HELD = 0.1, 30_000  # that part, of the evidence
+_STRATIFIED_ROWS = 2**16  # with more, chance alone makes the folds even enough
 _MORE_ROUNDS = 1.1  # for all the rows, than suited the folds
 _SHORT_FIT = 4.0  # rounds times the rate: a fit that stops sooner had too little to find for its settings
 _STRIDE = 10  # rounds between two reports of progress
@@ -64,29 +66,35 @@ def spec_from(parameters: Parameters) -> BoostingSpec:
 
 @dataclass(frozen=True, kw_only=True)
 class Problem:
-    """The rows of a validation table come after the training rows, and have `judging` weights."""
-
     table: BinnedTable
+    ground: Ground
+    rows: Rows[Aimed]
     loss: Loss
-    targets: Array  # float32
-    weights: Array  # float32, in cases; 0 for the validation table
-    directions: Array
-    strata: Array  # of the training rows, which folds share out evenly
+    base: Array
     evidence: float  # how many cases of two even classes the table is worth
-    folds: Array | None = None  # if they are settled
-    judging: Array | None = None
-    sizes: Array | None = None  # float32: the weights that nodes record, if they are others
+    counted: bool  # the rows are parts of counts, and have their folds
+    is_validated: bool = False
     noise: float = 0.0  # as in `Growth`
     most_leaves: int = 48  # that are chosen for a tree
 
-    def cases(self, team: Team) -> Cases:
-        """All are in fold 0."""
-        table, folds = self.table, np.zeros(self.table.rows, np.uint8)
-        cases = cases_for(table.columns, table.bins, self.directions, self.targets, self.weights, folds, team)
-        return cases if self.sizes is None else cases._replace(sizes=self.sizes)
+    def deal_folds(self, seed: int) -> None:
+        """In a short table, each class or range of the target is shared out evenly."""
+        if self.counted:
+            return
+        if self.rows.count > _STRATIFIED_ROWS:
+            self.ground.change(partial(_draw_folds, seed, 1 / FOLD_COUNT, FOLD_COUNT))
+            return
+        strata = np.concatenate(self.rows.summed(lambda aimed: [aimed.strata]))
+        self.ground.change(partial(_set_folds, stratified(strata, FOLD_COUNT, seed).astype(np.uint8)))
 
-    def folded(self, seed: int) -> Array:
-        return stratified(self.strata, FOLDS, seed) if self.folds is None else self.folds
+
+def _draw_folds(seed: int, share: float, count: int, block: Block) -> None:
+    """Each fold gets this share of the rows, and the last gets any that are left."""
+    block[FOLDS] = (chances(block.first, block.rows, seed) / share).clip(max=count - 1).astype(np.uint8)
+
+
+def _set_folds(folds: Array, block: Block) -> None:
+    block[FOLDS] = folds[block.first : block.first + block.rows].copy()
 
 
 @dataclass(frozen=True)
@@ -94,7 +102,7 @@ class Boosted:
     base: Array
     trees: Grown
     held_out: tuple[Array, Array] | None  # scores [outputs, rows] that no tree learned from, and weights
-    scores: Array | None = None  # of all the rows, if they are at hand
+    scores: str | None = None  # their name in the blocks, if they are by just these trees
 
 
 def _or(given: float | None, chosen: float) -> float:
@@ -103,9 +111,9 @@ def _or(given: float | None, chosen: float) -> float:
 
 def growth_for(spec: BoostingSpec, problem: Problem) -> Growth:
     """More evidence bears larger trees and longer steps. A tiny table gains too little by short ones."""
-    evidence, is_counts = max(1.0, problem.evidence), problem.folds is not None
+    evidence, is_counts = max(1.0, problem.evidence), problem.counted
     rate = max(_RATES[0] * (evidence / _SMALL) ** 0.4, _RATES[0] * math.sqrt(_TINY / evidence))
-    least = min(np.clip(math.sqrt(evidence) / 4, *_LEAST_CASES), len(problem.strata) / 10)
+    least = min(np.clip(math.sqrt(evidence) / 4, *_LEAST_CASES), problem.rows.count / 10)
     return Growth(
         rate=_or(spec.learning_rate, round(float(np.clip(rate, *_RATES)), 3)),
         leaves=int(
@@ -134,24 +142,13 @@ def _most_rounds(spec: BoostingSpec, growth: Growth, outputs: int) -> int:
 
 @dataclass(frozen=True)
 class _Fit:
-    problem: Problem
-    cases: Cases
-    growth: Growth
-    base: Array
-    seed: int
+    ground: Ground
+    course: Course
     workers: Workers
 
-    def _scores(self, base: Array) -> Array:
-        return np.repeat(base.astype(np.float32)[:, None], len(self.cases.targets), axis=1)
-
-    def _booster(self, held: int = NONE) -> Booster:
-        scores, threads = self._scores(self.base), self.workers.team.size
-        return Booster(
-            self.cases, self.problem.loss, self.growth, scores, self.seed, held=held, workers=threads
-        )
-
     def _after(self, rounds: int) -> Booster:
-        booster, workers = self._booster(), self.workers
+        workers = self.workers
+        booster = self.ground.booster(self.course, workers.team.size)
         workers.progress.start("Boosting", rounds)
         with booster.helped_by(workers.team):
             for done in range(0, rounds, _STRIDE):
@@ -161,58 +158,55 @@ class _Fit:
 
     def for_rounds(self, rounds: int) -> Boosted:
         booster = self._after(rounds)
-        return Boosted(self.base, booster.trees(rounds), None, booster.scores)
+        return Boosted(self.course.base, booster.trees(rounds), None, booster.names.scores)
 
-    def until_judged(self, held: int, rows: Array, weights: Array, most: int) -> Boosted:
+    def until_judged(self, held: int, most: int) -> Boosted:
         """One booster, whose trees are kept."""
-        booster = self._booster(held)
+        booster = self.ground.booster(replace(self.course, held=held), self.workers.team.size)
         with booster.helped_by(self.workers.team):
-            verdict = best_rounds(
-                [Trial(booster, rows, weights)], self.problem.loss, self.growth.rate, most, self.workers
-            )
-        some = sampled_rows(len(rows))
-        held_out = verdict.scores[0][:, some], weights[some]
-        return Boosted(self.base, booster.trees(verdict.rounds), held_out)
+            verdict = best_rounds([booster], most, self.workers)
+        scores, _, weights = verdict.sample(SAMPLED_ROWS)
+        booster.release()
+        return Boosted(self.course.base, booster.trees(verdict.rounds), (scores, weights))
 
     def by_folds(self, most: int) -> Boosted:
         """A booster for each fold finds the rounds, and then one learns from all the rows."""
-        cases, loss, trials = self.cases, self.problem.loss, []
-        for fold in range(FOLDS):
-            scores, seed = self._scores(self.base), member_seed(self.seed, fold)
-            booster = Booster(cases, loss, self.growth, scores, seed, held=fold, recording=False)
-            rows = np.flatnonzero(cases.folds == fold)
-            trials.append(Trial(booster, rows, cases.weights[rows]))
-        verdict = best_rounds(trials, loss, self.growth.rate, most, self.workers)
-        scores, weights = np.hstack(verdict.scores), np.concatenate([trial.weights for trial in trials])
-        rows = np.concatenate([trial.rows for trial in trials])
-        shift = loss.correction(scores, cases.targets[rows], weights)
-        del trials, booster
-        some, rounds = sampled_rows(len(weights)), min(most, round(_MORE_ROUNDS * verdict.rounds))
+        course = self.course
+        trials = [
+            self.ground.booster(
+                replace(course, seed=member_seed(course.seed, fold), held=fold, recording=False)
+            )
+            for fold in range(FOLD_COUNT)
+        ]
+        verdict = best_rounds(trials, most, self.workers)
+        while trials:
+            trials.pop().stop()
+        shift, rounds = (
+            course.loss.correction(verdict, course.base),
+            min(most, round(_MORE_ROUNDS * verdict.rounds)),
+        )
         final = self._after(rounds)
-        own = final.scores[:, rows[some]]
-        held_out = np.where(are_repeated(own), own, scores[:, some]) + shift[:, None], weights[some]
-        return Boosted(self.base + shift, final.trees(rounds), held_out)
+        scores, _, weights, own = verdict.sample(SAMPLED_ROWS, final.names.scores)
+        held_out = np.where(are_repeated(own), own, scores) + shift[:, None], weights
+        return Boosted(course.base + shift, final.trees(rounds), held_out)
 
 
 def boosted(problem: Problem, spec: BoostingSpec, seed: int, workers: Workers) -> Boosted:
-    table, loss, learned, growth = problem.table, problem.loss, len(problem.strata), growth_for(spec, problem)
-    most = _most_rounds(spec, growth, loss.outputs)
-    expect_interpreting(learned * len(table.columns) * loss.outputs * _INTERPRETED_CELL * min(1, most / 500))
-    cases = problem.cases(workers.team)
-    fit = _Fit(problem, cases, growth, loss.start(problem.targets, problem.weights), seed, workers)
-    if problem.judging is not None:
-        return fit.until_judged(NONE, np.arange(learned, table.rows), problem.judging, most)
+    loss, growth = problem.loss, growth_for(spec, problem)
+    most, cells = _most_rounds(spec, growth, loss.outputs), problem.rows.count * len(problem.table.columns)
+    expect_interpreting(cells * loss.outputs * _INTERPRETED_CELL * min(1, most / 500))
+    fit = _Fit(problem.ground, Course(loss, growth, problem.base, seed), workers)
+    if problem.is_validated:
+        return fit.until_judged(VALIDATION, most)
     if spec.n_estimators is not None:
         return fit.for_rounds(most)
-    if problem.folds is not None or problem.evidence < _PLENTY:
-        cases.folds[:] = problem.folded(seed)
+    if problem.counted or problem.evidence < _PLENTY:
+        problem.deal_folds(seed)
         return fit.by_folds(most)
-    share = min(_HELD_SHARE, _MOST_HELD / problem.evidence)
-    rows = np.flatnonzero(np.random.default_rng(seed).random(learned, np.float32) < share)
-    cases.folds[rows] = 1
-    found = fit.until_judged(1, rows, problem.weights[rows], most)
+    problem.ground.change(partial(_draw_folds, seed, min(_HELD_SHARE, _MOST_HELD / problem.evidence), 2))
+    found = fit.until_judged(0, most)
     if spec.max_leaves is None and len(found.trees.sizes) / loss.outputs * growth.rate < _SHORT_FIT:
         leaves, rate = max(_LEAST_LEAVES, growth.leaves // 4), _or(spec.learning_rate, growth.rate / 2)
-        gentler = replace(fit, growth=replace(growth, leaves=leaves, rate=rate))
-        return gentler.until_judged(1, rows, problem.weights[rows], most)
+        gentler = replace(fit.course, growth=replace(growth, leaves=leaves, rate=rate))
+        return replace(fit, course=gentler).until_judged(0, most)
     return found

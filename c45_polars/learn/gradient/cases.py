@@ -2,12 +2,15 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from c45_kernels.gradient.binning import fill_panel
-from c45_kernels.gradient.layout import COLUMN, GROUP, MOST_BINS, WIDEST, Cases
+from c45_kernels.gradient.layout import COLUMN, GROUP, MOST_BINS, STRIDE, WIDEST, Cases
 from c45_kernels.layout import NONE, Array
+from c45_kernels.vectors import WORD
 from c45_polars.learn.gradient.bins import Column
 from c45_polars.team import Team
 
@@ -16,9 +19,9 @@ _ROWS_IN_A_JOB = 2**15
 _ROWS_PER_CELL = 200  # of a bundle: with fewer, taking its cells apart would cost more than sharing saves
 
 
-def _described(columns: Sequence[Column], bins: Array, directions: Array) -> Array:
+def _described(columns: Sequence[Column], all_known: Array, directions: Array) -> Array:
     described = np.zeros(len(columns), COLUMN)
-    described["bins"], described["lowest"] = [column.bins for column in columns], bins.min(axis=1) > 0
+    described["bins"], described["lowest"] = [column.bins for column in columns], all_known
     described["cut_price"] = _CUT_PRICE * np.log(described["bins"].clip(1)).round(6)
     described["ordered"] = [column.ordered for column in columns]
     described["output"] = [NONE if column.pooled_for is None else column.pooled_for for column in columns]
@@ -40,31 +43,54 @@ def _bundles(sizes: list[int], most: int) -> list[list[int]]:
     return sorted(bundles)
 
 
-def cases_for(
-    columns: Sequence[Column],
-    bins: Array,
-    directions: Array,
-    targets: Array,
-    weights: Array,
-    folds: Array,
-    team: Team,
-) -> Cases:
-    """`bins` is padded to whole words, and `directions` has +1, -1 or 0 for each attribute."""
-    rows = len(targets)
-    described = _described(columns, bins[:, :rows], directions)
+@dataclass(frozen=True)
+class Layout:
+    """The fields are as in `Cases`. No tree depends on the bundles."""
+
+    columns: Array
+    bundled: Array
+    bundle_starts: Array
+    panels: int
+    width: int  # bundles in a panel
+
+    def by_row(self, bins: Array, rows: int, team: Team) -> Array:
+        width, by_row = self.width, np.zeros((self.panels, rows * self.width), np.uint8)
+
+        def fill(start: int) -> None:
+            stop = min(rows, start + _ROWS_IN_A_JOB)
+            for panel, own in enumerate(by_row):
+                ends = self.bundle_starts[panel * width : (panel + 1) * width + 1]
+                fill_panel(bins, self.columns, self.bundled, ends, width, start, stop, own)
+
+        team.map(fill, range(0, rows, _ROWS_IN_A_JOB))
+        return by_row
+
+    def without_rows(self) -> Cases:
+        table, floats = np.zeros((0, 0), np.uint8), np.zeros(0, np.float32)
+        folds = np.zeros(0, np.uint8)
+        return Cases(
+            table, self.bundled, self.bundle_starts, table, self.columns, floats, floats, floats, folds
+        )
+
+    @cached_property
+    def used_cells(self) -> Array:
+        """The places, among a node's counts, that some bundle can reach."""
+        sizes = (self.columns["bins"] + 1 - self.columns["lowest"])[self.bundled]
+        cells = np.multiply.reduceat(sizes, self.bundle_starts[:-1])
+        return np.flatnonzero(np.arange(STRIDE) < cells[:, None])
+
+
+def layout_for(columns: Sequence[Column], all_known: Array, directions: Array, rows: int) -> Layout:
+    """`all_known` marks columns in which no row has bin 0. `directions` is by attribute: +1, -1 or 0."""
+    described = _described(columns, all_known, directions)
     sizes = (described["bins"] + 1 - described["lowest"]).tolist()
     bundles = _bundles(sizes, min(MOST_BINS, rows // _ROWS_PER_CELL))
     panels = math.ceil(len(bundles) / WIDEST)
-    width = GROUP * math.ceil(len(bundles) / panels / GROUP)
-    by_row = np.zeros((panels, rows * width), np.uint8)
     starts, bundled = np.cumsum([0, *map(len, bundles)]), np.concatenate(bundles)
     cells = described["bins"][bundled] + 1
     described["first_cell"][bundled] = np.cumsum(cells) - cells  # so that each worker's cells lie together
+    return Layout(described, bundled, starts, panels, GROUP * math.ceil(len(bundles) / panels / GROUP))
 
-    def fill(start: int) -> None:
-        for panel, own in enumerate(by_row):
-            ends = starts[panel * width : (panel + 1) * width + 1]
-            fill_panel(bins, described, bundled, ends, width, start, min(rows, start + _ROWS_IN_A_JOB), own)
 
-    team.map(fill, range(0, rows, _ROWS_IN_A_JOB))
-    return Cases(by_row, bundled, starts, bins, described, targets, weights, weights, folds)
+def padded(rows: int) -> int:
+    return -(-rows // WORD) * WORD

@@ -1,25 +1,32 @@
 """The learner of gradient-boosted trees for classes."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
+import polars as pl
 
 from c45_kernels.layout import Array
 from c45_polars.data.class_examples import ClassExamples
+from c45_polars.data.exact import Exact, times
 from c45_polars.data.examples import TableOptions
+from c45_polars.data.schema import Attribute
 from c45_polars.data.target import class_numbers
 from c45_polars.data.trends import check_directions, check_telltales, directions_of
 from c45_polars.learn.classes import classification_of
-from c45_polars.learn.gradient.bins import class_guide
+from c45_polars.learn.gradient.blocks import SIZES, TARGETS, WEIGHTS
 from c45_polars.learn.gradient.boosting import CASES_PER_EVENT, BoostingSpec, Problem, boosted, spec_from
+from c45_polars.learn.gradient.guide import ClassGuiding
 from c45_polars.learn.gradient.losses import class_loss
-from c45_polars.learn.gradient.table import binned_table
+from c45_polars.learn.gradient.table import Aimed, Wanted, binned
 from c45_polars.learn.gradient.trees import gains_of, nodes_of, trees_of
-from c45_polars.learn.gradient.validation import Validation, validated
-from c45_polars.learn.gradient.weighing import Weighed, case_weight, weighed
+from c45_polars.learn.gradient.validation import Validation
+from c45_polars.learn.gradient.weighing import Weighed, weighed
 from c45_polars.learn.holdout import drawn_seed
-from c45_polars.learn.learner import ClassLearner, Parameters, by_name, model_of, sample_of
+from c45_polars.learn.learner import ClassLearner, Parameters, RowsLearner, by_name, model_of
+from c45_polars.learn.rows import Part, Rows
 from c45_polars.learn.workers import Workers
 from c45_polars.model.combination import Combination, Link
 from c45_polars.model.model import Model, Training
@@ -27,12 +34,25 @@ from c45_polars.model.task import Classification
 from c45_polars.model.weights import TargetSums
 
 
-def _case_weight(examples: ClassExamples) -> float:
-    weights, labels = examples.weights, examples.labels
-    if weights.strides == (0,):
-        return float(weights[0])
-    shares = np.bincount(labels, weights) / weights.sum()
-    return case_weight(weights, np.sqrt(1 - 2 * shares + shares @ shares).clip(0)[labels])
+def _squared_weights(part: Part[ClassExamples]) -> Exact:
+    examples, weights = part.examples, part.examples.weights
+    return Exact.of(times(weights, weights), examples.labels, len(examples.classes))
+
+
+def _case_weight(given: Weighed[ClassExamples]) -> float:
+    """The weight that is as much evidence as one plain case, by the variance of the summed residuals."""
+    if given.counted:
+        return 1.0
+    totals = given.rows.examples.totals
+    shares, squares = totals / totals.sum(), given.rows.summed(_squared_weights).rounded()
+    variances = (1 - 2 * shares + (shares**2).sum()).clip(np.finfo(np.float32).tiny)
+    return float((variances * squares).sum() / (variances * totals).sum())
+
+
+def _aimed(guiding: ClassGuiding, unit: float, part: Part[ClassExamples]) -> Aimed:
+    labels, weights = part.examples.labels, np.divide(part.examples.weights, unit, dtype=np.float32)
+    arrays = {TARGETS: labels.astype(np.float32), WEIGHTS: weights, SIZES: weights}
+    return Aimed(part, guiding.guide(part.first, labels, weights), arrays)
 
 
 def _combination(base: Array, task: Classification, factors: Array | None) -> Combination:
@@ -49,7 +69,7 @@ def _sign(task: Classification) -> int:
 
 
 @dataclass(frozen=True, kw_only=True)
-class GradientLearner(ClassLearner):
+class GradientLearner(ClassLearner, RowsLearner[ClassExamples]):
     product = "boosted model"
 
     spec: BoostingSpec
@@ -60,46 +80,57 @@ class GradientLearner(ClassLearner):
         options = by_name(TableOptions, parameters, class_weights_last=True, warn_of_weight_scale=False)
         return by_name(cls, parameters, options=options, spec=spec_from(parameters))
 
-    def _problem(
-        self, given: Weighed[ClassExamples], task: Classification, unit: float, seed: int, workers: Workers
-    ) -> Problem:
-        examples, classes = given.examples, len(given.examples.classes)
-        labels, weights = examples.labels, np.divide(examples.weights, unit, dtype=np.float32)
-        directions = directions_of(self.options, examples)
-        guide = class_guide(labels, classes, weights, given.folds is not None, seed)
-        table, value_counts = binned_table(examples, guide, workers.team)
-        check_telltales(examples, table.bins[: len(value_counts), : table.rows], value_counts)
-        check_directions(examples, table.bins[:, : table.rows], directions)
-        totals = examples.given_totals * (examples.weight / examples.given_totals.sum() / unit)
-        cases = totals.sum() if given.folds is not None else min(totals.sum(), len(labels))
-        problem = Problem(
-            table=table,
-            loss=class_loss(classes),
-            targets=labels.astype(np.float32),
-            weights=weights,
-            directions=directions,
-            strata=labels,
-            evidence=float(min(cases, CASES_PER_EVENT * (totals.sum() - totals.max()))),
-            folds=given.folds,
-        )
-        if self.validation is None:
-            return problem
-        columns, actual, judging = self.validation.read(examples, table.attributes, task)
-        targets = class_numbers(actual, examples.classes.to_list())
-        if (targets < 0).any():
-            raise ValueError(
-                f"validation has the label {actual[int(targets.argmin())]!r}, which training lacks"
-            )
-        return validated(problem, columns, targets, judging)
+    @property
+    def trees(self) -> int:
+        return 0
 
-    def learn(self, examples: ClassExamples) -> Model:
+    def _judging(
+        self, examples: ClassExamples, task: Classification, attributes: Sequence[Attribute], rows: int | None
+    ) -> Iterator[tuple[Sequence[pl.Series], Array, Array]]:
+        assert self.validation is not None
+        for columns, actual, weights in self.validation.read(examples, attributes, task, rows):
+            targets = class_numbers(actual, examples.classes.to_list())
+            if (targets < 0).any():
+                raise ValueError(
+                    f"validation has the label {actual[int(targets.argmin())]!r}, which training lacks"
+                )
+            yield columns, targets, weights
+
+    def _problem(
+        self, given: Weighed[ClassExamples], task: Classification, unit: float, seed: int
+    ) -> Problem:
+        examples: ClassExamples = given.rows.examples
+        totals, directions = examples.totals / unit, directions_of(self.options, examples)
+
+        def check(some: ClassExamples, bins: Array, value_counts: Array) -> None:
+            check_telltales(some, bins, value_counts, is_sample=len(some.labels) < given.rows.count)
+            check_directions(some, bins, directions)
+
+        rows = given.rows.mapped(partial(_aimed, ClassGuiding(totals, given.counted, seed), unit))
+        judging = None if self.validation is None else partial(self._judging, examples, task)
+        table, ground = binned(rows, Wanted(directions=directions, check=check, judging=judging))
+        cases, loss = (
+            totals.sum() if given.counted else min(totals.sum(), rows.count),
+            class_loss(len(totals)),
+        )
+        return Problem(
+            table=table,
+            ground=ground,
+            rows=rows,
+            loss=loss,
+            base=loss.start(totals),
+            evidence=float(min(cases, CASES_PER_EVENT * (totals.sum() - totals.max()))),
+            counted=given.counted,
+            is_validated=judging is not None,
+        )
+
+    def learn_from(self, rows: Rows[Part[ClassExamples]], workers: Workers) -> Model:
+        examples = rows.examples
         task, seed = classification_of(examples, self.options), drawn_seed(self.random_state)
-        given = weighed(examples, seed)
-        unit = 1.0 if given.folds is not None else _case_weight(given.examples)
-        with self.working(given.examples, trees=0) as workers:
-            problem = self._problem(given, task, unit, seed, workers)
-            spec = self.spec if len(task) > 1 else BoostingSpec(n_estimators=1, max_leaves=1)
-            found = boosted(problem, spec, seed, workers)
+        given = weighed(rows, seed, workers.team)
+        problem = self._problem(given, task, unit := _case_weight(given), seed)
+        spec = self.spec if len(task) > 1 else BoostingSpec(n_estimators=1, max_leaves=1)
+        found = boosted(problem, spec, seed, workers)
         nodes, sets = nodes_of(found.trees)
         if _sign(task) < 0:
             nodes["value"], nodes["total"] = -nodes["value"], (nodes["weight"] - nodes["total"]).clip(0)
@@ -115,12 +146,4 @@ class GradientLearner(ClassLearner):
         training = Training(
             ensemble="boosted sum", member_word="tree", importances=gains_of(problem.table, nodes)
         )
-        return model_of(
-            examples,
-            problem.table.attributes,
-            task,
-            trees,
-            combination,
-            training,
-            lambda tested: replace(sample_of(examples, tested), held_out=held_out),
-        )
+        return model_of(rows, problem.table.attributes, task, trees, combination, training, held_out=held_out)

@@ -35,6 +35,12 @@ class Levels:
         """From values by the kernels' numbers for the leaves. A test gets 0."""
         return np.where(self.is_leaf, by_leaf[self.nodes["leaf"]], 0.0)
 
+    def at_leaves(self, values: Array) -> Array:
+        """The inverse of `at_nodes`."""
+        by_leaf = np.empty(len(values) // 2 + 1, values.dtype)
+        by_leaf[self.nodes["leaf"][self.is_leaf]] = values[self.is_leaf]
+        return by_leaf
+
     def summed_up(self, values: Array) -> Array:
         """With each test's value as the sum of its children's."""
         sums = values.copy()
@@ -42,9 +48,9 @@ class Levels:
             sums[tests] = sums[first] + sums[second]
         return sums
 
-    def sums_of(self, leaves: Array, values: Array | None) -> Array:
-        """For each node, the sum of the values of its rows, which are in these `leaves`."""
-        return self.summed_up(self.at_nodes(np.bincount(leaves, values, len(self.nodes))))
+    def sums_of(self, by_leaf: Array) -> Array:
+        """For each node, the sum over its leaves."""
+        return self.summed_up(self.at_nodes(by_leaf))
 
     def bounded(self, values: Array, columns: Array) -> Array:
         """Under a direction, the midpoint of two children's values bounds all that comes below each."""

@@ -1,8 +1,14 @@
-"""Quantiles of weighted values."""
+"""Quantiles of weighted values. In a long table, they are those of a sample."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
 from c45_kernels.layout import Array
+from c45_polars.data.sampling import quota_for
+from c45_polars.learn.holdout import chances
+
+QUANTILE_ROWS = 2**18  # the most that are sorted
 
 # A sort key holds a group, the leading bits of a value, and a row.
 _ROW_BITS, _VALUE_BITS = 30, 22
@@ -32,3 +38,21 @@ def group_quantiles(groups: Array, count: int, values: Array, weights: Array, sh
     found = np.zeros(count)
     found[ends > starts] = values[order[places[ends > starts]]]
     return found
+
+
+def rates_for(sizes: Array) -> Array:
+    """From the rows of each leaf, the share of them to sample. Small leaves are taken whole."""
+    return np.asarray(np.minimum(1, quota_for(sizes, QUANTILE_ROWS) / sizes.clip(1)))
+
+
+def drawn_by_leaf(first: int, rows: Array, leaves: Array, rates: Array, seed: int) -> Array:
+    """Some of these `rows` of a block."""
+    if rates.min() == 1:
+        return rows
+    return np.asarray(rows[(chances(first, len(leaves), seed) < rates.take(leaves))[rows]])
+
+
+def in_row_order(pieces: Sequence[Sequence[Array]]) -> list[Array]:
+    """Each piece has its rows' numbers, and then their fields along the last axis. Returns the fields."""
+    pieces = sorted(pieces, key=lambda piece: piece[0][:1].tolist())
+    return [np.concatenate(own, axis=-1) for own in list(zip(*pieces, strict=True))[1:]]

@@ -1,39 +1,69 @@
-"""From examples straight to bins. No column is sorted whole."""
+"""From training rows straight to bins, and to a ground for trees to grow on."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Protocol, cast
 
 import numpy as np
 import polars as pl
 
-from c45_kernels.gradient.binning import rank_values, write_bins
-from c45_kernels.gradient.layout import MOST_BINS
 from c45_kernels.layout import Array
-from c45_kernels.model.tree_routing import blank_unknown
-from c45_kernels.vectors import WORD
-from c45_polars.data.columns import NUMPY_TYPES, as_stored, buffers, rank_numbers
 from c45_polars.data.examples import Examples
-from c45_polars.data.lowering import LEAST_SHARED_ROWS, code_attribute, warn_of_identifiers, without_null_type
-from c45_polars.data.matching import Matcher
+from c45_polars.data.lowering import (
+    LEAST_SHARED_ROWS,
+    described,
+    warn_of_identifiers,
+    warn_of_sampled_identifiers,
+    without_null_type,
+)
 from c45_polars.data.sampling import sampled_rows
-from c45_polars.data.schema import Attribute, extent_of
-from c45_polars.learn.gradient.bins import Binned, Column, Guide, category_bins, in_order, ordered_bins
+from c45_polars.data.schema import Attribute
+from c45_polars.learn.gradient.bins import Binning, Column, in_order
+from c45_polars.learn.gradient.blocks import (
+    BY_COLUMN,
+    BY_ROW,
+    FOLDS,
+    JUDGING,
+    SIZES,
+    TARGETS,
+    VALIDATION,
+    WEIGHTS,
+    Block,
+)
+from c45_polars.learn.gradient.booster import Ground
+from c45_polars.learn.gradient.cases import Layout, layout_for, padded
+from c45_polars.learn.gradient.coders import LEVEL_ROWS, Coder, bins_of_new_rows, levels_of, lowest_of
 from c45_polars.learn.gradient.edges import FINE_BINS
+from c45_polars.learn.gradient.guide import Guide
+from c45_polars.learn.gradient.in_memory import OneBlock
+from c45_polars.learn.rows import InMemory, Part, Rows, joined, piece_of
 from c45_polars.team import Team
 
-_QUANTILES = 120  # with more bins, a panel's counts would no longer fit in the nearest cache
-_SAMPLED_ROWS = 8 * FINE_BINS
-_STRETCH = 2**17  # rows that are held as floats at a time
-_EXACT = 2**53  # float64 holds every integer below this
+
+@dataclass(frozen=True)
+class Aimed:
+    """Some rows, with their targets as the engine takes them."""
+
+    part: Part[Any]
+    guide: Guide
+    arrays: dict[str, Array]  # for their block: TARGETS, WEIGHTS, SIZES, and any that the learner needs
+
+    @property
+    def strata(self) -> Array:
+        """Its classes, or ranges of its target."""
+        return np.asarray(self.part.examples.outcomes.get("labels", self.guide.labels))
+
+    @property
+    def with_folds(self) -> dict[str, Array]:
+        folds = self.part.folds
+        return self.arrays | {FOLDS: np.zeros(len(self.part), np.uint8) if folds is None else folds}
 
 
 @dataclass(frozen=True)
 class BinnedTable:
     attributes: list[Attribute]
     columns: list[Column]  # `in_order`
-    bins: Array  # uint8 [columns, rows padded to whole words]
-    rows: int
 
     @property
     def has_pools(self) -> bool:
@@ -41,130 +71,196 @@ class BinnedTable:
         return any(column.pooled_for is not None for column in self.columns)
 
 
-def padded(rows: int) -> int:
-    return -(-rows // WORD) * WORD
+# A validation table, in batches of about so many rows: a series for each attribute, targets and weights.
+Judging = Callable[[Sequence[Attribute], int | None], Iterator[tuple[Sequence[pl.Series], Array, Array]]]
 
 
-def _ranks(values: Array, known: Array, edges: Array) -> Array:
-    """int32: 1 + how many of the `edges` are lower than each value, or 0 if it is unknown."""
-    ranks, edges = np.empty(len(values), np.int32), np.append(edges.astype(np.float64), math.inf)
-    guesses = np.empty(2 * len(edges), np.int32)
-    for start in range(0, len(values), _STRETCH):
-        part = slice(start, start + _STRETCH)
-        with np.errstate(invalid="ignore"):  # the bits under a null may be anything
-            floats = values[part].astype(np.float64)
-        if len(known):
-            blank_unknown(known[part], floats)
-        rank_values(floats, edges, guesses, ranks[part])
-    return ranks
+@dataclass(frozen=True, kw_only=True)
+class Wanted:
+    """What a learner asks of binning."""
+
+    directions: Array  # +1, -1 or 0 for each attribute
+    # Warns of what some rows show. It is given their bins, and about how many values each attribute has.
+    check: Callable[[Any, Array, Array], None]
+    judging: Judging | None = None
 
 
-def _fine_edges(values: Array, known: Array, sample: Array) -> Array:
-    """Observed values: all those of the sample, or many of its quantiles."""
-    some = np.sort(values[sample[known[sample]] if len(known) else sample])
-    some = some[: some.searchsorted(np.nan)] if some.dtype.kind == "f" else some
-    distinct = np.append(some[:1], some[1:][some[1:] != some[:-1]])
-    if len(distinct) > FINE_BINS:
-        distinct = np.unique(np.append(some[:: len(some) // FINE_BINS], some[-1]))
-    elif len(sample) < len(values) and len(distinct):  # it may have missed a rare code below all the others
-        lowest = np.fmin.reduce(values, where=known if len(known) else True, initial=some[0])
-        distinct = np.union1d(distinct, lowest)
-    return np.asarray(distinct + 0)  # which turns -0.0 into 0.0
+class GrowingGround(Ground, Protocol):
+    def add(self, block: Block) -> None: ...
 
 
-def _fits_floats(series: pl.Series) -> bool:
-    stored = as_stored(series)
-    if stored.dtype.is_float():
-        return True
-    ends = (stored.min() or 0, stored.max() or 0)
-    return type(stored.dtype) in NUMPY_TYPES and all(abs(int(end)) < _EXACT for end in ends)  # type: ignore[arg-type]
+class InPasses(Protocol):
+    """Rows that are not in memory."""
+
+    batch_rows: int
+
+    def stored(
+        self, layout: Layout, as_block: Callable[[Aimed], Block], names: Sequence[str]
+    ) -> GrowingGround: ...
 
 
-def _number_bins(index: int, series: pl.Series, guide: Guide, sample: Array) -> tuple[Binned, int]:
-    """With the number of values that it has been seen to have."""
-    if _fits_floats(series):
-        values, known = buffers(series)
-        levels = _fine_edges(values, known, sample)
-        codes = _ranks(values, known, levels)
-        count = int(codes.max())
-    else:
-        codes = np.empty(len(series), np.int32)
-        ranked = rank_numbers(series, codes, np.empty(len(series), np.uint32))
-        levels, count = ranked.levels(), ranked.count
-    if count <= MOST_BINS:
-        column = Column(
-            index,
-            count,
-            True,
-            np.arange(count + 1, dtype=np.uint8),
-            thresholds=levels[: max(0, count - 1)].tolist(),
-        )
-        return [(column, codes)], count
-    ((column, bins),) = ordered_bins(index, codes, count, guide, _QUANTILES)
-    thresholds = levels[np.array(column.thresholds, np.intp) - 1].tolist()
+def _stacked(columns: Sequence[Array], rows: int) -> Array:
+    bins = np.zeros((len(columns), padded(rows)), np.uint8)
+    for own, column in zip(bins, columns, strict=True):
+        own[:rows] = column[:rows]
+    return bins
+
+
+def _judges(
+    table: BinnedTable, judging: Judging, rows: int | None
+) -> Iterator[tuple[list[Array], dict[str, Array]]]:
+    """Each batch's bins, and its other arrays."""
+    for series, targets, weights in judging(table.attributes, rows):
+        bins = [
+            bins_of_new_rows(table.attributes[own.attribute], own, series[own.attribute])
+            for own in table.columns
+        ]
+        nothing, folds = np.zeros(len(targets), np.float32), np.full(len(targets), VALIDATION, np.uint8)
+        arrays: dict[str, Array] = {
+            TARGETS: targets.astype(np.float32),
+            WEIGHTS: nothing,
+            SIZES: nothing,
+            FOLDS: folds,
+        }
+        yield bins, arrays | {JUDGING: weights}
+
+
+def _with_judges(
+    table: BinnedTable, bins: Array, arrays: dict[str, Array], judging: Judging
+) -> tuple[Array, dict[str, Array]]:
+    rows = len(arrays[FOLDS])
+    pieces = [(list(bins[:, :rows]), arrays | {JUDGING: np.zeros(rows)}), *_judges(table, judging, None)]
+    arrays = {name: np.concatenate([own[name] for _, own in pieces]) for name in pieces[-1][1]}
+    columns = [np.concatenate(own) for own in zip(*(own for own, _ in pieces), strict=True)]
+    return _stacked(columns, len(arrays[FOLDS])), arrays
+
+
+def _value_count(series: pl.Series, coder: Coder, tallies: Any) -> int:
+    """As far as it has been seen, unless it may be an identifier."""
+    levels = coder.levels
+    if levels is None:
+        return coder.attribute.category_count
     if (
         series.dtype.is_integer()
         and len(levels) >= FINE_BINS
         and len(series) / 2 < int(levels[-1]) - int(levels[0]) < 2 * len(series)
     ):
-        count = series.n_unique()  # it may be an identifier
-    return [(replace(column, thresholds=thresholds), bins)], count
+        return series.n_unique()
+    return int(max(tallies[0]))
 
 
-def binned_table(examples: Examples, guide: Guide, team: Team) -> tuple[BinnedTable, Array]:
-    """With about how many values each attribute has."""
-    rows = len(guide.labels)
-    sample, firsts = (
-        sampled_rows(rows, _SAMPLED_ROWS),
-        np.zeros((len(examples.columns), padded(rows)), np.uint8),
-    )
+def _in_memory(aimed: Aimed, wanted: Wanted) -> tuple[BinnedTable, Ground]:
+    """An attribute at a time, so that its codes are made only once."""
+    examples, guide, rows, team = aimed.part.examples, aimed.guide, len(aimed.part), aimed.part.team
+    sample = pl.Series(sampled_rows(rows, LEVEL_ROWS).astype(np.uint32))
+    firsts = np.zeros((len(examples.columns), padded(rows)), np.uint8)
 
-    def bin_attribute(index: int) -> tuple[Attribute, Binned, int]:
-        series = without_null_type(examples.columns[index])
-        if examples.is_categorical(index):
-            codes = np.empty(rows, np.int32)
-            attribute = code_attribute(examples, index, series, codes)
-            count = attribute.category_count
-            if attribute.ordered:
-                binned = ordered_bins(index, codes, count, guide, _QUANTILES)
-            else:
-                binned = category_bins(index, codes, count, guide)
-        else:
-            attribute = Attribute(examples.names[index], series.dtype, extent=extent_of(series))
-            binned, count = _number_bins(index, series, guide, sample)
-        firsts[index, :rows] = binned[0][1]
-        binned[0] = (binned[0][0], firsts[index])
-        return examples.as_read[attribute.name].given_to(attribute), binned, count
+    def bin_attribute(index: int) -> tuple[Attribute, list[Binning], list[Array], int]:
+        series, codes = without_null_type(examples.columns[index]), np.empty(rows, np.int32)
+        coder = Coder(index, described(examples, index, codes))
+        if coder.attribute.categories is None:
+            some, lowest = (
+                (series, list) if len(sample) == rows else (series[sample], partial(lowest_of, series))
+            )
+            coder = replace(coder, levels=levels_of(some, lowest))
+            codes = coder.codes(series)
+        tallies = coder.tallies(codes, guide)
+        first, *others = binnings = coder.binnings(tallies, list(guide.pooled_by))
+        firsts[index, :rows] = first.bins(codes)
+        return (
+            coder.attribute,
+            binnings,
+            [own.bins(codes, guide) for own in others],
+            _value_count(series, coder, tallies),
+        )
 
-    attributes, binned, counts = zip(
-        *(team if rows >= LEAST_SHARED_ROWS else team.each_alone()).map(bin_attribute, range(len(firsts))),
-        strict=True,
-    )
-    columns = in_order(binned)
-    further = [np.pad(bins, (0, padded(rows) - rows)) for _, bins in columns[len(firsts) :]]
+    found = (team if rows >= LEAST_SHARED_ROWS else team.each_alone()).map(bin_attribute, range(len(firsts)))
+    attributes, binnings, others, counts = zip(*found, strict=True)
+    table = BinnedTable(list(attributes), [own.column for own in in_order(binnings)])
     if not examples.keep_identifiers:
         warn_of_identifiers(examples, np.array(counts))
-    bins = np.vstack([firsts, *further]) if further else firsts
-    return BinnedTable(list(attributes), [column for column, _ in columns], bins, rows), np.array(counts)
+    wanted.check(examples, firsts[:, :rows], np.array(counts))
+    further, arrays = [own for bins in others for own in bins], aimed.with_folds
+    bins = np.vstack([firsts, _stacked(further, rows)]) if further else firsts
+    if wanted.judging is not None:
+        bins, arrays = _with_judges(table, bins, arrays, wanted.judging)
+    return table, OneBlock(table.columns, bins, wanted.directions, arrays, team)
 
 
-def _bins_of_new_rows(attribute: Attribute, column: Column, series: pl.Series) -> Array:
-    thresholds = np.array(column.thresholds, object)
-    matcher = Matcher(attribute, thresholds.tolist())
-    values, known = matcher.read(matcher.as_learned(series))
-    if attribute.categories is None:
-        return _ranks(values, known, matcher.comparable(thresholds))
-    bins = np.empty(len(series), np.uint8)
-    write_bins(values.clip(0).astype(np.int32), column.bin_of_code, bins)
-    return bins
+def _glance(numbers: Array, aimed: Aimed) -> tuple[list[Examples], tuple[list[Any], ...], list[list[int]]]:
+    """The sampled rows, each number's lowest value, and the outputs that get pools."""
+    examples = aimed.part.examples
+    lowest = tuple(
+        [] if examples.is_categorical(i) else lowest_of(own) for i, own in enumerate(examples.columns)
+    )
+    return [piece_of(examples, aimed.part.places_of(numbers))], lowest, [list(aimed.guide.pooled_by)]
 
 
-def with_more_rows(table: BinnedTable, series: Sequence[pl.Series]) -> BinnedTable:
-    """Followed by another table's rows, as prediction would read them. It has a series for each attribute."""
-    rows = table.rows + len(series[0])
-    bins = np.zeros((len(table.columns), padded(rows)), np.uint8)
-    bins[:, : table.rows] = table.bins[:, : table.rows]
-    for own, column in zip(bins, table.columns, strict=True):
-        index = column.attribute
-        own[table.rows : rows] = _bins_of_new_rows(table.attributes[index], column, series[index])
-    return replace(table, bins=bins, rows=rows)
+def _tallies(coders: Sequence[Coder], aimed: Aimed) -> tuple[Any, ...]:
+    columns = aimed.part.examples.columns
+    return tuple(
+        aimed.part.team.map(lambda own: own.tallies(own.codes(columns[own.index]), aimed.guide), coders)
+    )
+
+
+def _block(
+    layout: Layout, first: int, columns: Sequence[Array], arrays: dict[str, Array], team: Team
+) -> Block:
+    bins = _stacked(columns, rows := len(arrays[FOLDS]))
+    return Block(first, rows, {BY_ROW: layout.by_row(bins, rows, team), BY_COLUMN: bins, **arrays})
+
+
+def _as_block(
+    coders: Sequence[Coder], binnings: Sequence[list[Binning]], layout: Layout, aimed: Aimed
+) -> Block:
+    part = aimed.part
+
+    def bins_of(coder: Coder) -> list[Array]:
+        codes = coder.codes(part.examples.columns[coder.index])
+        return [own.bins(codes, aimed.guide) for own in binnings[coder.index]]
+
+    return _block(layout, part.first, in_order(part.team.map(bins_of, coders)), aimed.with_folds, part.team)
+
+
+def _settled(rows: Rows[Aimed], wanted: Wanted) -> tuple[list[Coder], list[list[Binning]]]:
+    """In one pass for a sample, and one for the tallies."""
+    attributes, names = rows.attributes(), rows.examples.names
+    pieces, lowest, (outputs, *_) = rows.summed(partial(_glance, sampled_rows(rows.count, LEVEL_ROWS)), names)
+    sample = joined(pieces)
+    del pieces
+    coders = [
+        Coder(
+            index,
+            own,
+            None if own.categories is not None else levels_of(sample.columns[index], lowest[index].copy),
+        )
+        for index, own in enumerate(attributes)
+    ]
+    tallies = rows.summed(partial(_tallies, coders), names)
+    binnings = [coder.binnings(own, outputs) for coder, own in zip(coders, tallies, strict=True)]
+    bins = np.stack([binnings[own.index][0].bins(own.codes(sample.columns[own.index])) for own in coders])
+    warn_of_sampled_identifiers(sample, attributes, rows.count)
+    wanted.check(
+        sample,
+        bins,
+        np.array([own.attribute.category_count or binnings[own.index][0].column.bins for own in coders]),
+    )
+    return coders, binnings
+
+
+def _in_passes(rows: Rows[Aimed], wanted: Wanted) -> tuple[BinnedTable, Ground]:
+    coders, binnings = _settled(rows, wanted)
+    table = BinnedTable([own.attribute for own in coders], [own.column for own in in_order(binnings)])
+    layout = layout_for(table.columns, np.zeros(len(table.columns), np.bool_), wanted.directions, rows.count)
+    streamed, first = cast(InPasses, rows), rows.count
+    ground = streamed.stored(layout, partial(_as_block, coders, binnings, layout), rows.examples.names)
+    if wanted.judging is not None:
+        for bins, arrays in _judges(table, wanted.judging, streamed.batch_rows):
+            ground.add(_block(layout, first, bins, arrays, Team(1)))
+            first += len(arrays[FOLDS])
+    return table, ground
+
+
+def binned(rows: Rows[Aimed], wanted: Wanted) -> tuple[BinnedTable, Ground]:
+    """The rows of a validation table come after the training rows."""
+    return _in_memory(rows.item, wanted) if isinstance(rows, InMemory) else _in_passes(rows, wanted)

@@ -5,75 +5,110 @@ such a row stood in two folds, the trees would be judged on a case that they had
 """
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Generic
 
 import numpy as np
 import polars as pl
+from scipy.stats import binom
 
-from c45_kernels.layout import Array
-from c45_polars.data.examples import Examples
-from c45_polars.learn.learner import Read
+from c45_polars.data.exact import is_constant
+from c45_polars.data.lowering import without_null_type
+from c45_polars.data.recoding import portable
+from c45_polars.learn.holdout import chances
+from c45_polars.learn.rows import Part, Read, Rows, gathered, in_memory
+from c45_polars.team import Team
 
-FOLDS = 5
+FOLD_COUNT = 5
 
 _FEW_ROWS = 100  # so few cannot show what their whole weights are, so those are taken as counts
 _MOST_SPELLED_OUT = 20_000  # cases, up to which counts become rows
 _SORTED_ROWS = 1000  # up to here, the rows are put in an order that follows from their contents
+_MOST_COMPARED = 2**15  # distinct rows
 _MOSTLY = 0.9
 
 
 @dataclass(frozen=True)
 class Weighed(Generic[Read]):
-    examples: Read
-    folds: Array | None = None  # each row's, if the rows are parts of counts
+    rows: Rows[Part[Read]]
+    counted: bool = False  # the rows are parts of counts, and have their folds
 
 
-def _hashes(examples: Examples) -> Array:
-    """Of each row's attributes."""
-    frame = pl.DataFrame([own.alias(str(place)) for place, own in enumerate(examples.columns)])
-    return frame.hash_rows().to_numpy()
+@dataclass(frozen=True)
+class _Lowest:
+    """The distinct rows whose attributes have the lowest hashes. So a sample keeps like rows together."""
+
+    frame: pl.DataFrame
+
+    @classmethod
+    def among(cls, frame: pl.DataFrame) -> "_Lowest":
+        return cls(frame.group_by("cell", "case").sum().bottom_k(_MOST_COMPARED, by=["cell", "case"]))
+
+    def __add__(self, other: "_Lowest") -> "_Lowest":
+        return self.among(pl.concat([self.frame, other.frame]))
 
 
-def are_counts(examples: Examples) -> bool:
+def _compared(part: Part[Any]) -> _Lowest:
+    examples = part.examples
+    columns = {str(place): portable(without_null_type(own)) for place, own in enumerate(examples.columns)}
+    cells = pl.DataFrame(columns).hash_rows()
+    cases = pl.DataFrame({"cell": cells, **examples.outcomes}).hash_rows()
+    return _Lowest.among(pl.DataFrame({"cell": cells, "case": cases, "rows": 1, "weight": examples.weights}))
+
+
+def _kinds_of_weight(part: Part[Any]) -> tuple[int, int]:
+    """How many are above 1, and how many are not whole."""
+    weights = part.examples.weights
+    if is_constant(weights) and weights[0] == 1:
+        return 0, 0
+    return int(np.count_nonzero(weights > 1)), int(np.count_nonzero(weights != np.floor(weights)))
+
+
+def _are_counts(rows: Rows[Part[Read]]) -> bool:
     """A table of counts has no two rows alike, though most cases share their attributes with another."""
-    weights = examples.weights
-    if weights.strides == (0,) or weights.max() <= 1 or (weights != np.floor(weights)).any():
+    several, fractions = rows.summed(_kinds_of_weight)
+    if fractions or not several:
         return False
-    if len(weights) <= _FEW_ROWS:
+    if rows.count <= _FEW_ROWS:
         return True
-    _, cells, sizes = np.unique(_hashes(examples), return_inverse=True, return_counts=True)
-    distinct = pl.DataFrame({"cell": cells, **examples.outcomes}).n_unique()
-    return bool(distinct >= _MOSTLY * len(weights) and 2 * weights[sizes[cells] > 1].sum() >= weights.sum())
+    distinct = rows.summed(_compared, rows.examples.names).frame
+    shared = distinct.filter(pl.col("rows").sum().over("cell") > 1)
+    return bool(
+        len(distinct) >= _MOSTLY * int(distinct["rows"].sum())
+        and 2 * shared["weight"].sum() >= distinct["weight"].sum()
+    )
 
 
-def _taken(examples: Read, rows: Array, weights: Array) -> Read:
-    places = pl.Series(rows.astype(np.uint32))
-    columns = [column[places] for column in examples.columns]
-    outcomes: dict[str, Any] = {name: own[rows] for name, own in examples.outcomes.items()}
-    return replace(examples, columns=columns, weights=weights, **outcomes)
+def _in_folds(seed: int, part: Part[Read]) -> Part[Read]:
+    """With a row for each fold that gets some of a row's cases."""
+    left, shares = part.examples.weights.copy(), np.empty((len(part), FOLD_COUNT))
+    draws = chances(part.first, len(part), seed, FOLD_COUNT).reshape(shares.shape)
+    for fold in range(FOLD_COUNT - 1):
+        shares[:, fold] = binom.ppf(draws[:, fold], left, 1 / (FOLD_COUNT - fold)).clip(0)
+        left -= shares[:, fold]
+    shares[:, -1] = left
+    rows, folds = np.nonzero(shares)
+    examples = replace(part.examples.taken(rows), weights=shares[rows, folds])
+    return replace(part, examples=examples, folds=folds.astype(np.uint8))
 
 
 def _in_order_of_contents(examples: Read) -> Read:
-    ranks = [own.rank("dense").fill_null(0).to_numpy() for own in examples.columns if own.dtype != pl.Null]
-    order = np.lexsort([examples.weights, *examples.outcomes.values(), *ranks])
-    return _taken(examples, order, examples.weights[order])
+    ranks = [
+        portable(own).rank("dense").fill_null(0).to_numpy()
+        for own in examples.columns
+        if own.dtype != pl.Null
+    ]
+    return examples.taken(np.lexsort([examples.weights, *examples.outcomes.values(), *ranks]))
 
 
-def weighed(examples: Read, seed: int) -> Weighed[Read]:
+def weighed(rows: Rows[Part[Read]], seed: int, team: Team) -> Weighed[Read]:
     """With counts as rows, or as a part of each row for each fold."""
-    if are_counts(examples):
-        counts = examples.weights.astype(np.int64)
-        if counts.sum() > _MOST_SPELLED_OUT:
-            parts = np.random.default_rng(seed).multinomial(counts, np.full(FOLDS, 1 / FOLDS))
-            rows, folds = np.nonzero(parts)
-            return Weighed(
-                _taken(examples, rows, parts[rows, folds].astype(np.float64)), folds.astype(np.uint8)
-            )
-        examples = _taken(examples, np.repeat(np.arange(len(counts)), counts), np.ones(counts.sum()))
-    return Weighed(_in_order_of_contents(examples) if len(examples.weights) <= _SORTED_ROWS else examples)
-
-
-def case_weight(weights: Array, residuals: Array) -> float:
-    """The weight that is as much evidence as one plain case, by the variance of the summed residuals."""
-    squares = weights * residuals**2
-    return float((weights * squares).sum() / squares.sum()) if squares.any() else float(weights.mean())
+    if _are_counts(rows):
+        if rows.examples.weight > _MOST_SPELLED_OUT:
+            return Weighed(rows.expanded(partial(_in_folds, seed + 1), FOLD_COUNT), counted=True)
+        examples = gathered(rows)
+        cases = np.repeat(np.arange(rows.count), examples.weights.astype(np.int64))
+        rows = in_memory(replace(examples.taken(cases), weights=np.ones(len(cases))), team)
+    if rows.count <= _SORTED_ROWS:
+        rows = in_memory(_in_order_of_contents(gathered(rows)), team)
+    return Weighed(rows)

@@ -25,8 +25,9 @@ def _summed_dispersions(cases: NodeCases) -> Array:
     loss, best = cases.loss, cases.best
     if (share := loss.quantile) is not None:  # from the mean pinball loss, as if the residuals were normal
         return np.asarray(cases.losses(best) * share * (1 - share) * math.pi * math.exp(ndtri(share) ** 2))
-    squares = cases.levels.sums_of(cases.leaves, cases.weights * np.square(cases.targets, dtype=np.float64))
-    return np.asarray((squares - best * cases.total).clip(0) / np.where(best > 0, best, 1) ** loss.power)
+    return np.asarray(
+        (cases.squares - best * cases.total).clip(0) / np.where(best > 0, best, 1) ** loss.power
+    )
 
 
 def _chance_gains(cases: NodeCases) -> Array:

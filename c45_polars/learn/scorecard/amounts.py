@@ -2,18 +2,21 @@
 
 import math
 from dataclasses import replace
+from functools import partial
+from typing import TypeVar
 
 import numpy as np
 
 from c45_kernels.layout import Array
-from c45_polars.data.lowering import CodedTable
+from c45_polars.data.exact import Exact
 from c45_polars.data.number_examples import NumberExamples
-from c45_polars.data.trends import check_slopes
-from c45_polars.learn.gradient.bins import number_guide
 from c45_polars.learn.gradient.number_losses import engine_loss
-from c45_polars.learn.numbers import Standard, weighted_sum
-from c45_polars.learn.scorecard.binning import BinnedCases, binned, plain_targets
+from c45_polars.learn.numbers import Evidence, Standard, weighted_sum
+from c45_polars.learn.rows import Part, Rows
+from c45_polars.learn.scorecard.basis import Aim, Basis
+from c45_polars.learn.scorecard.binning import BinnedCases, plain_targets
 from c45_polars.learn.scorecard.card import Finding, Placed
+from c45_polars.learn.scorecard.met import Met
 from c45_polars.learn.scorecard.search import CardSpec
 from c45_polars.learn.scorecard.smoothing import with_smoothed_numbers
 from c45_polars.learn.workers import Workers
@@ -23,6 +26,8 @@ from c45_polars.model.weights import TargetSums
 
 _DIGITS = 3  # of an amount, or of a factor below 1. One from 1 up has one more.
 _BASE_DIGITS = 5  # of a rate, so that the predicted total stays the actual one
+
+Aimed = TypeVar("Aimed", Aim, BinnedCases)
 
 
 def _decimals(value: float, digits: int) -> int:
@@ -37,68 +42,81 @@ def _stated(weights: Array, task: Regression) -> Array:
     return np.log([round(own, _decimals(own, _DIGITS + (own >= 1))) for own in np.exp(weights).tolist()])
 
 
-def _base(sums: Array, examples: NumberExamples, task: Regression) -> float:
-    """With which the predicted total is the actual one, given each case's sum over its rules."""
+def _predicted(stated: Array, task: Regression, own: Met) -> Exact:
+    """In all, by these weights of the rules and without the base."""
+    sums, examples = np.einsum("cr,r->c", own.met[:, 1:], stated), own.examples
+    return weighted_sum(np.exp(sums) * examples.exposures if task.loss.power else sums, examples.weights)
+
+
+def _base(predicted: float, task: Regression) -> float:
+    """With which the predicted total is the actual one."""
     if task.loss.power:
-        rate = (
-            task.baseline * task.exposed / weighted_sum(np.exp(sums) * examples.exposures, examples.weights)
-        )
+        rate = task.baseline * task.exposed / predicted
         return math.log(round(rate, _decimals(rate, _BASE_DIGITS)) if task.spread else rate)
-    base = task.mean - weighted_sum(sums, examples.weights) / task.cases
+    base = task.mean - predicted / task.cases
     return round(base, _decimals(task.spread, _DIGITS + 1)) if task.spread else base
 
 
-def _sums(met: Array, examples: NumberExamples, task: Regression) -> TargetSums:
-    def summed(values: Array) -> Array:
-        return np.asarray(np.einsum("cr,c->r", met, values))
-
-    weights = np.ascontiguousarray(examples.weights)
-    weight, total = summed(weights), summed(weights * examples.values)
-    if task.exposure is not None:
-        return TargetSums(weight, total, exposure=summed(weights * examples.exposures))
-    variance = (
-        summed(weights * (examples.values - task.mean) ** 2) / weight - (total / weight - task.mean) ** 2
+def _rule_sums(task: Regression, own: Met) -> tuple[Array, ...]:
+    """Weights, totals, and then exposures or squares about the mean."""
+    examples, weights = own.examples, own.examples.weights
+    third, bound = (
+        (examples.exposures, task.exposed)
+        if task.exposure
+        else ((examples.values - task.mean) ** 2, task.cases * task.spread**2)
     )
-    return TargetSums(weight, total, spread=np.sqrt(variance.clip(0)))
+    bounded = (
+        (weights, task.cases),
+        (weights * examples.values, task.exposed * (abs(task.mean) + task.spread)),
+        (weights * third, bound),
+    )
+    return tuple(np.einsum("cr,c->r", own.met, own.summable(*pair)) for pair in bounded)
 
 
-def _finished(placed: Placed, examples: NumberExamples, standard: Standard) -> Scorecard:
-    stated = _stated(standard.unit * placed.fit.log_odds[0, 1:], standard.task)
-    base = _base(np.einsum("cr,r->c", placed.met[:, 1:], stated), examples, standard.task)
-    scoring, sums = (np.flatnonzero(stated) + 1).tolist(), _sums(placed.met, examples, standard.task)
-    return placed.card(scoring, np.append(base, stated)[:, None], sums.of)
+def _sums(cases: Rows[Met], task: Regression) -> TargetSums:
+    weight, total, third = cases.summed(partial(_rule_sums, task))
+    if task.exposure is not None:
+        return TargetSums(weight, total, exposure=third)
+    return TargetSums(
+        weight, total, spread=np.sqrt((third / weight - (total / weight - task.mean) ** 2).clip(0))
+    )
 
 
-def _with_dispersion(cases: BinnedCases, dispersion: float) -> BinnedCases:
+def _finished(placed: Placed, standard: Standard) -> Scorecard:
+    task = standard.task
+    stated = _stated(standard.unit * placed.fit.log_odds[0, 1:], task)
+    base = _base(float(placed.cases.summed(partial(_predicted, stated, task))), task)
+    scoring = (np.flatnonzero(stated) + 1).tolist()
+    return placed.card(scoring, np.append(base, stated)[:, None], _sums(placed.cases, task).of)
+
+
+def _with_dispersion(cases: Aimed, dispersion: float) -> Aimed:
     return replace(cases, targets=cases.targets._replace(numbers=cases.targets.numbers / [1, dispersion]))
 
 
-def card_of_amounts(
-    table: CodedTable,
-    examples: NumberExamples,
-    standard: Standard,
-    case_weight: float,
-    spec: CardSpec,
-    directions: Array,
-    seed: int,
-    workers: Workers,
-) -> Scorecard:
-    """`case_weight` is the weight that is as much evidence as one plain case."""
-    loss, weights = standard.task.loss, examples.weights / case_weight
+def aim_at_numbers(standard: Standard, evidence: Evidence, part: Part[NumberExamples]) -> Aim:
+    examples = part.examples
     numbers, precisions = (
         standard.targets(examples.values, examples.exposures),
         standard.precisions(examples.exposures),
     )
-    guide = number_guide(numbers, (weights * precisions).astype(np.float32), True, seed)
-    check_slopes(examples, numbers, guide.weights, table.codes, directions)
-    bins, columns = binned(table, guide, workers.team)
+    weights = examples.weights / evidence.case_weight
+    guide = evidence.guiding.guide(part.first, numbers, (weights * precisions).astype(np.float32))
     targets = plain_targets(guide.labels.astype(np.uint16))._replace(
-        power=loss.power, numbers=np.column_stack([numbers, precisions]).astype(np.float64)
+        power=standard.task.loss.power, numbers=np.column_stack([numbers, precisions]).astype(np.float64)
     )
-    finding = Finding.of(
-        table, BinnedCases(bins, targets, weights), columns, guide.label_count, seed, workers
+    return Aim(part, guide, targets, weights)
+
+
+def card_of_amounts(
+    basis: Basis, standard: Standard, spec: CardSpec, directions: Array, seed: int, workers: Workers
+) -> Scorecard:
+    finding, loss, rest = Finding.of(basis, seed, workers), engine_loss(standard.task.loss), basis.rest
+    smoothed, dispersion = with_smoothed_numbers(finding.searched, basis.columns, loss, seed, workers)
+    if rest is not None:
+        rest = replace(rest, rows=rest.rows.mapped(partial(_with_dispersion, dispersion=dispersion)))
+    basis = replace(basis, cases=_with_dispersion(basis.cases, dispersion), rest=rest)
+    finding = replace(finding, basis=basis, scored=basis.cases).smoothed_as(
+        _with_dispersion(smoothed, dispersion)
     )
-    smoothed, dispersion = with_smoothed_numbers(finding.searched, columns, engine_loss(loss), seed, workers)
-    cases = _with_dispersion(finding.cases, dispersion)
-    finding = replace(finding, cases=cases, scored=cases).smoothed_as(_with_dispersion(smoothed, dispersion))
-    return _finished(finding.placed(spec, directions, 2), examples, standard)
+    return _finished(finding.placed(spec, directions, 2), standard)

@@ -1,5 +1,6 @@
 """The cases that rules are searched on: equal ones as one, and no more than the search needs."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +9,16 @@ from c45_kernels.layout import SCATTER, Array
 from c45_kernels.scorecard.bins import hash_cases, keep_allowed
 from c45_kernels.scorecard.likelihood import CLASSES, Targets
 from c45_polars.data.lowering import CodedTable
-from c45_polars.learn.gradient.bins import Binned, Column, Guide, category_bins, in_order, ordered_bins
+from c45_polars.data.sampling import quota_for
+from c45_polars.learn.gradient.bins import (
+    Binning,
+    Column,
+    category_binnings,
+    category_tallies,
+    in_order,
+    ordered_column,
+)
+from c45_polars.learn.gradient.guide import Guide
 from c45_polars.team import Team
 
 _QUANTILES = 64  # of a number that has more values than this
@@ -54,14 +64,21 @@ def plain_targets(labels: Array) -> Targets:
     return Targets(labels, 0.0, np.zeros((0, 1)), np.zeros(0, np.uint32), CLASSES, np.zeros((0, 2)))
 
 
-def binned(table: CodedTable, guide: Guide, team: Team) -> tuple[Array, list[Column]]:
-    """All the cases' bins, and what they stand for."""
+def binned(
+    table: CodedTable, guide: Guide, team: Team, settled: Mapping[int, list[tuple[Column, Array]]]
+) -> tuple[Array, list[Column]]:
+    """All the cases' bins, and what they stand for. Some attributes may have theirs `settled`."""
 
-    def bin_attribute(index: int) -> Binned:
+    def bin_attribute(index: int) -> list[tuple[Column, Array]]:
         codes, count = table.codes[index], int(table.value_counts[index])
+        if index in settled:
+            return settled[index]
         if table.attributes[index].is_cut:
-            return ordered_bins(index, codes, count, guide, _QUANTILES)
-        return category_bins(index, codes, count, guide)
+            binnings = [Binning(ordered_column(index, guide.tallies(codes, count + 1), _QUANTILES))]
+        else:
+            tallies = category_tallies(index, codes, count, guide)
+            binnings = category_binnings(index, count, tallies, list(guide.pooled_by))
+        return [(own.column, own.bins(codes, guide)) for own in binnings]
 
     columns, bins = zip(*in_order(team.map(bin_attribute, range(len(table.codes)))), strict=True)
     return np.stack(bins), list(columns)
@@ -104,30 +121,28 @@ def distinct_cases(cases: BinnedCases, seed: int, team: Team) -> Distinct:
     return Distinct(cases, order, starts, np.add.reduceat(cases.weights[order], starts), hashes[starts])
 
 
-def _quota(sizes: Array, budget: int) -> int:
-    """The most cases of one class that keep the sample within the budget. Rarer classes are taken whole."""
-    sizes = np.sort(sizes)
-    left = budget - np.concatenate([[0], np.cumsum(sizes)[:-1]])
-    return max(1, int((left // np.arange(len(sizes), 0, -1)).max()))
+def search_budget(distinct: Distinct, outputs: int, share: float) -> int:
+    """The most cases that rules are searched on. The cases are this `share` of the table's rows."""
+    return min(
+        max(_LEAST_SAMPLE, int(_SAMPLED_SHARE * len(distinct.starts) / share)), _MOST_RESIDUALS // outputs
+    )
 
 
-def search_budget(distinct: Distinct, outputs: int) -> int:
-    """The most cases that rules are searched on."""
-    return min(max(_LEAST_SAMPLE, int(_SAMPLED_SHARE * len(distinct.starts))), _MOST_RESIDUALS // outputs)
+def sampling_noise(labels: Array, weights: Array, raised: Array, totals: Array) -> float:
+    """How many times the variance of the residuals, sampling has made it. `totals` are each label's."""
+    noise = 1 + np.bincount(labels, raised * (raised - weights), len(totals)) / np.where(totals, totals, 1)
+    shares = totals / totals.sum()
+    return float(np.average(noise, weights=shares * (1 - shares) ** 2 + np.finfo(np.float32).tiny))
 
 
-def sampled(distinct: Distinct, classes: int) -> BinnedCases:
+def sampled(distinct: Distinct, classes: int, budget: int) -> BinnedCases:
     """A priority sample of each class or range, with weights scaled down to the evidence that it holds."""
     labels, weights = distinct.cases.labels[distinct.order[distinct.starts]], distinct.weights
     sizes, totals = np.bincount(labels, minlength=classes), np.bincount(labels, weights, classes)
-    quota, bars = _quota(sizes, search_budget(distinct, classes)), np.zeros(classes)
+    quota, bars = quota_for(sizes, budget), np.zeros(classes)
     priorities = weights / ((distinct.hashes + 1.0) / 2**64)
     for label in np.flatnonzero(sizes > quota):
         bars[label] = np.partition(priorities[labels == label], -quota - 1)[-quota - 1]
     kept = priorities > bars[labels]
     raised = np.maximum(weights[kept], bars[labels[kept]])
-    # How many times the variance of each class's residuals, sampling has made it.
-    added = np.bincount(labels[kept], raised * (raised - weights[kept]), classes)
-    noise = 1 + added / np.where(sizes, totals, 1)
-    shares = totals / totals.sum()
-    return distinct.chosen(kept, raised / np.average(noise, weights=shares * (1 - shares) ** 2))
+    return distinct.chosen(kept, raised / sampling_noise(labels[kept], weights[kept], raised, totals))

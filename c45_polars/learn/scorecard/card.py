@@ -3,16 +3,27 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
 
 from c45_kernels.layout import TIE, Array
 from c45_polars.data.lowering import CodedTable
-from c45_polars.learn.gradient.bins import Column
+from c45_polars.learn.rows import InMemory, Part, Rows
+from c45_polars.learn.scorecard.basis import Basis
 from c45_polars.learn.scorecard.binning import BinnedCases, distinct_cases, sampled, search_budget
 from c45_polars.learn.scorecard.conditions import described
-from c45_polars.learn.scorecard.cuts import Cuts, coded, meets
+from c45_polars.learn.scorecard.cuts import Cuts, coded
+from c45_polars.learn.scorecard.met import (
+    Met,
+    Rules,
+    WholeRegression,
+    all_met,
+    met_out_of_fold,
+    pools_tested,
+    rules_met,
+)
 from c45_polars.learn.scorecard.regression import Fit
 from c45_polars.learn.scorecard.search import CardSpec, Search
 from c45_polars.learn.scorecard.selection import Card, select_rules
@@ -26,21 +37,9 @@ from c45_polars.team import Team
 
 _TOLERANCE = 1e-3  # log likelihood that is not worth another Newton step,
 _TOLERANCE_PER_CASE = 3e-6  # or this much for each case, which is far less than rounding to points loses
+_FEW_CASES = 20  # in a sample, that a rule must have however many each stands for
+_MARGIN = 16  # on what a sample suggests that the whole table's sums come to
 _CUTS = (Op.AT_MOST, Op.ABOVE)
-
-Rules = list[list[Condition]]
-
-
-def _met(table: CodedTable, rules: Rules, team: Team) -> Array:
-    """uint8 [cases, rules + 1]."""
-    by_rule = np.ones((len(rules) + 1, len(table.weights)), np.bool_)
-
-    def mark(index: int) -> None:
-        for condition in rules[index]:
-            by_rule[index + 1] &= meets(condition, table.codes[condition.attribute])
-
-    team.map(mark, range(len(rules)))
-    return np.ascontiguousarray(by_rule.T).view(np.uint8)
 
 
 def _cuts_of(
@@ -99,27 +98,7 @@ def _move_cuts(cuts: Cuts, rules: Rules, met: Array, log_odds: Array, least: flo
     return np.asarray(covered)
 
 
-def _met_out_of_fold(
-    table: CodedTable, cases: BinnedCases, columns: list[Column], card: Card, rules: Rules, met: Array
-) -> Array:
-    """With each case in the pool that its category would have without it, as a new case is."""
-    pooled = [
-        row
-        for row, rule in enumerate(card.rules)
-        if any(columns[c.attribute].pooled_for is not None for c in rule)
-    ]
-    honest = met.copy() if pooled else met
-    for row in pooled:
-        honest[:, row + 1] = 1
-        for on_bins, on_codes in zip(card.rules[row], rules[row], strict=True):
-            if columns[on_bins.attribute].pooled_for is None:
-                honest[:, row + 1] &= meets(on_codes, table.codes[on_codes.attribute])
-            else:
-                honest[:, row + 1] &= on_bins.mask[cases.bins[on_bins.attribute]]
-    return honest
-
-
-def _worth_keeping(met: Array, covered: Array, signs: Array, least: float) -> list[int]:
+def _worth_keeping(met: Array, covered: Array, signs: Array, has_enough: Array) -> list[int]:
     """The base, and the rules that have enough cases and that moved cuts have not made twins or opposites."""
 
     def restates(rule: int, other: int) -> bool:
@@ -131,20 +110,23 @@ def _worth_keeping(met: Array, covered: Array, signs: Array, least: float) -> li
 
     kept = [0]
     for rule in range(1, len(covered)):
-        if covered[rule] >= least - TIE and not any(restates(rule, other) for other in kept):
+        if has_enough[rule] and not any(restates(rule, other) for other in kept):
             kept.append(rule)
     return kept
 
 
+def _covered(bound: float, own: Met) -> Array:
+    return np.asarray(np.einsum("cr,c->r", own.met, own.summable(own.cases.weights, bound)))
+
+
 @dataclass(frozen=True)
 class Placed:
-    """Rules on codes, with their cuts placed on all the cases. Rule i is column i + 1, after the base."""
+    """Rules on codes, with their cuts placed. Rule i is column i + 1, after the base."""
 
     cuts: Cuts
     rules: Rules
-    met: Array  # uint8 [cases, rules + 1]
+    cases: Rows[Met]
     fit: Fit
-    team: Team
 
     def card(
         self, columns: list[int], points: Array, seen: Callable[[list[int]], ClassWeights | TargetSums]
@@ -155,7 +137,7 @@ class Placed:
         as_found = Scorecard(stated, points[[*columns, 0]], seen([*columns, 0]))
         order, conditions = _reading_order(as_found, len(table.attributes))
         rows = [*(columns[i] for i in order), 0]
-        shares = self.team.map(lambda i: column_shares(table, rules[i]), order)
+        shares = column_shares(self.cases, table.attributes, [rules[i] for i in order])
         return Scorecard(conditions, points[rows], seen(rows), shares=shares)
 
 
@@ -163,67 +145,91 @@ class Placed:
 class Finding:
     """The cases that rules are searched on, and those that their weights are fitted to in the end."""
 
-    table: CodedTable
-    columns: list[Column]
-    cases: BinnedCases  # all of them, as they are
-    searched: BinnedCases  # the distinct ones, or a sample of those
-    scored: BinnedCases  # all of them, perhaps smoothed
+    basis: Basis
+    searched: BinnedCases  # its distinct cases, or a sample of those
+    scored: BinnedCases  # all its cases, perhaps smoothed
     searched_rows: Array | None  # each case's place among the `searched`, unless they are a sample
     workers: Workers
 
     @classmethod
-    def of(
-        cls,
-        table: CodedTable,
-        cases: BinnedCases,
-        columns: list[Column],
-        labels: int,
-        seed: int,
-        workers: Workers,
-    ) -> Self:
-        distinct = distinct_cases(cases, seed, workers.team)
-        if len(distinct.starts) > search_budget(distinct, labels):
-            return cls(table, columns, cases, sampled(distinct, labels), cases, None, workers)
-        searched = distinct.chosen(slice(None), distinct.weights)
-        return cls(table, columns, cases, searched, cases, distinct.of_each_row(), workers)
+    def of(cls, basis: Basis, seed: int, workers: Workers) -> Self:
+        distinct = distinct_cases(basis.cases, seed, workers.team)
+        budget = search_budget(distinct, basis.label_count, basis.share)
+        if len(distinct.starts) > budget:
+            return cls(basis, sampled(distinct, basis.label_count, budget), basis.cases, None, workers)
+        rows = distinct.of_each_row() if basis.rest is None else None
+        return cls(basis, distinct.chosen(slice(None), distinct.weights), basis.cases, rows, workers)
 
     @property
     def is_whole(self) -> bool:
         return self.searched_rows is not None
 
+    @property
+    def _noise(self) -> float:
+        return 1.0 if self.basis.rest is None else self.basis.rest.noise
+
     def smoothed_as(self, searched: BinnedCases) -> Self:
         if self.searched_rows is None:
             return replace(self, searched=searched)
-        own = searched.targets  # every row has a smoothed target, for the weights too
-        targets = self.cases.targets._replace(trust=own.trust, smoothed=own.smoothed, rows=self.searched_rows)
+        own, cases = (
+            searched.targets,
+            self.basis.cases,
+        )  # every row has a smoothed target, for the weights too
+        targets = cases.targets._replace(trust=own.trust, smoothed=own.smoothed, rows=self.searched_rows)
         return replace(
-            self, searched=searched, scored=BinnedCases(self.cases.bins, targets, self.cases.weights * WORTH)
+            self, searched=searched, scored=BinnedCases(cases.bins, targets, cases.weights * WORTH)
         )
+
+    def _selected(self, spec: CardSpec, directions: Array, classes: int) -> Card:
+        """The `searched` weights are scaled to their evidence, and `min_cases` goes with them."""
+        is_smoothed = bool(self.searched.targets.trust)
+        worth = WORTH if is_smoothed else 1.0
+        scale = self.searched.weights.sum() / worth / self.basis.cases.weights.sum() / self._noise
+        least = (
+            spec.min_cases if self.is_whole else max(min(spec.min_cases, _FEW_CASES), spec.min_cases * scale)
+        )
+        columns = described(self.basis.columns, directions, classes)
+        search = Search(self.searched, columns, replace(spec, min_cases=least * worth), self.workers.team)
+        return select_rules(search, classes, is_smoothed, not self.is_whole, self.workers.progress)
+
+    def _all_met(self, cuts: Cuts, card: Card, rules: Rules, met: Array) -> Rows[Met]:
+        basis, team = self.basis, self.workers.team
+        if basis.rest is not None:
+            return all_met(basis.rest, cuts, card.rules, rules)
+        pools = {place: basis.cases.bins[place] for place in pools_tested(basis.columns, card.rules)}
+        honest = met_out_of_fold(basis.table, pools, card.rules, rules, met)
+        return InMemory(
+            Met(basis.examples, basis.table, self.scored, met, honest, team), Part(basis.examples)
+        )
+
+    def _fitted(self, card: Card, kept: list[int], cases: Rows[Met]) -> Fit:
+        signs, start, weight = (
+            card.regression.signs[kept],
+            card.fit.log_odds[:, kept],
+            self.scored.weights.sum() * self._noise,
+        )
+        regression = replace(card.regression, cases=self.scored, signs=signs, with_residuals=False)
+        if self.basis.rest is None:
+            regression = replace(regression, met=cases.summed(lambda own: own.honest))
+        else:
+            searched = self.searched.weights.sum()
+            bound = _MARGIN * weight * (1 + (abs(card.fit.loss) + card.fit.hessian[:, 0, 0].sum()) / searched)
+            regression = WholeRegression(**vars(regression), rows=cases, bound=bound)
+        return regression.fitted(start, max(_TOLERANCE, _TOLERANCE_PER_CASE * weight))
 
     def placed(self, spec: CardSpec, directions: Array, classes: int) -> Placed:
         """A number counts as two `classes`: it too has one output."""
-        table, cases, team, is_smoothed = (
-            self.table,
-            self.cases,
-            self.workers.team,
-            bool(self.searched.targets.trust),
-        )
-        asked = replace(spec, min_cases=spec.min_cases * WORTH) if is_smoothed else spec
-        search = Search(self.searched, described(self.columns, directions, classes), asked, team)
-        card = select_rules(search, classes, is_smoothed, not self.is_whole, self.workers.progress)
-
-        rules = [[coded(c, self.columns[c.attribute], table) for c in rule] for rule in card.rules]
-        met, log_odds = _met(table, rules, team), card.fit.log_odds
-        cuts = _cuts_of(table, cases, [own.bin_of_code for own in self.columns], rules, team)
-        covered = _move_cuts(cuts, rules, met, log_odds, spec.min_cases)
-        kept = _worth_keeping(met, covered, card.regression.signs, spec.min_cases)
-        honest = _met_out_of_fold(table, cases, self.columns, card, rules, met)
+        basis, team, card = self.basis, self.workers.team, self._selected(spec, directions, classes)
+        rules = [[coded(c, basis.columns[c.attribute], basis.table) for c in rule] for rule in card.rules]
+        met = rules_met(basis.table, rules, team)
+        cuts = _cuts_of(basis.table, basis.cases, [own.bin_of_code for own in basis.columns], rules, team)
+        covered = _move_cuts(cuts, rules, met, card.fit.log_odds, spec.min_cases / self._noise)
+        cases, in_all = self._all_met(cuts, card, rules, met), covered
+        if basis.rest is not None:
+            in_all = cases.summed(partial(_covered, _MARGIN * covered[0] * self._noise))
+        kept = _worth_keeping(met, covered, card.regression.signs, in_all >= spec.min_cases - TIE)
         if len(kept) < len(covered):
-            met, honest = met.take(kept, axis=1), honest.take(kept, axis=1)
-        signs = card.regression.signs[kept]
-        regression = replace(
-            card.regression, cases=self.scored, met=honest, signs=signs, with_residuals=False
+            cases = cases.mapped(partial(Met.only, columns=kept))
+        return Placed(
+            cuts, [rules[column - 1] for column in kept[1:]], cases, self._fitted(card, kept, cases)
         )
-        tolerance = max(_TOLERANCE, _TOLERANCE_PER_CASE * self.scored.weights.sum())
-        fit = regression.fitted(log_odds[:, kept], tolerance)
-        return Placed(cuts, [rules[column - 1] for column in kept[1:]], met, fit, team)

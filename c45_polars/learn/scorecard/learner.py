@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -9,18 +10,28 @@ import numpy as np
 from c45_kernels.layout import Array
 from c45_polars.data.class_examples import ClassExamples
 from c45_polars.data.examples import TableOptions
-from c45_polars.data.lowering import lower, lower_columns
+from c45_polars.data.lowering import CodedTable
 from c45_polars.data.number_examples import NumberExamples
-from c45_polars.data.trends import check_directions, directions_of, slopes_of
+from c45_polars.data.trends import check_directions, check_slopes, check_telltales, directions_of, slopes_of
 from c45_polars.learn.classes import classification_of
+from c45_polars.learn.gradient.guide import ClassGuiding
 from c45_polars.learn.gradient.weighing import weighed
 from c45_polars.learn.holdout import drawn_seed
-from c45_polars.learn.learner import ClassLearner, Parameters, by_name, model_of, require_given
-from c45_polars.learn.numbers import NumberLearner, Standard, case_weight, common_fields, regression_of
-from c45_polars.learn.scorecard.amounts import card_of_amounts
-from c45_polars.learn.scorecard.cuts import with_given_cuts
-from c45_polars.learn.scorecard.points import card_of_points
+from c45_polars.learn.learner import ClassLearner, Parameters, RowsLearner, by_name, model_of, require_given
+from c45_polars.learn.numbers import (
+    NumberLearner,
+    Standard,
+    common_fields,
+    engine_arrays,
+    evidence_of,
+    regression_of,
+)
+from c45_polars.learn.rows import Part, Rows
+from c45_polars.learn.scorecard.amounts import aim_at_numbers, card_of_amounts
+from c45_polars.learn.scorecard.basis import basis_of
+from c45_polars.learn.scorecard.points import aim_at_classes, card_of_points
 from c45_polars.learn.scorecard.search import CardSpec
+from c45_polars.learn.workers import Workers
 from c45_polars.model.combination import Combination
 from c45_polars.model.model import Model, Training
 from c45_polars.model.scorecard import Scorecard
@@ -45,7 +56,7 @@ def _reweighted(card: Scorecard, factors: Array, interest: int, scale: float) ->
 
 
 @dataclass(frozen=True, kw_only=True)
-class ScorecardLearner(ClassLearner):
+class ScorecardLearner(ClassLearner, RowsLearner[ClassExamples]):
     product = "scorecard"
 
     spec: CardSpec
@@ -64,19 +75,23 @@ class ScorecardLearner(ClassLearner):
             raise ValueError(f"scale needs two classes, but the target {task.target!r} has {len(task):,}")
         return Combination.of_scale(task.of_interest, *self.scale)
 
-    def learn(self, examples: ClassExamples) -> Model:
+    def learn_from(self, rows: Rows[Part[ClassExamples]], workers: Workers) -> Model:
+        examples, seed = rows.examples, drawn_seed(self.random_state)
         task, directions = classification_of(examples, self.options), directions_of(self.options, examples)
         task = replace(task, of_interest=task.interest(self.pos_label))
         interest, combination = task.of_interest, self._combination(task)
-        with self.working(examples) as workers:
-            table, seed = lower(examples, workers.team)[0], drawn_seed(self.random_state)
-            check_directions(examples, table.codes, directions)
-            table = with_given_cuts(table, self.options.cuts or {})
-            card = card_of_points(table, self.spec, directions, interest, combination, seed, workers)
+
+        def check(some: ClassExamples, table: CodedTable) -> None:
+            check_telltales(some, table.codes, table.value_counts, is_sample=len(some.labels) < rows.count)
+            check_directions(some, table.codes, directions)
+
+        aim = partial(aim_at_classes, ClassGuiding(examples.totals, True, seed))
+        basis = basis_of(rows, aim, len(task), self.options.cuts or {}, check, workers.team)
+        card = card_of_points(basis, self.spec, directions, interest, combination, seed, workers)
         if examples.later_factors is not None:
             card = _reweighted(card, examples.later_factors, interest, combination.scale)
         training = Training(anchor=None if self.scale is None else float(self.scale[0]))
-        return model_of(examples, table.attributes, task, [card], combination, training)
+        return model_of(rows, basis.table.attributes, task, [card], combination, training)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,15 +106,19 @@ class NumberCardLearner(NumberLearner):
             raise ValueError("a scorecard cannot take the loss 'quantile': use a tree or gradient boosting")
         return by_name(cls, parameters, spec=_spec_from(parameters), **common_fields(parameters))
 
-    def learn(self, examples: NumberExamples) -> Model:
-        task, seed = regression_of(examples, self.loss), drawn_seed(self.random_state)
-        given, directions = weighed(examples, seed), slopes_of(self.options, examples)
-        spec = self.spec if task.spread else replace(self.spec, max_rules=0)
-        with self.working(given.examples) as workers:
-            table = with_given_cuts(lower_columns(given.examples, workers.team)[0], self.options.cuts or {})
-            card = card_of_amounts(
-                table, given.examples, Standard(task), case_weight(given), spec, directions, seed, workers
-            )
+    def learn_from(self, rows: Rows[Part[NumberExamples]], workers: Workers) -> Model:
+        task, seed = regression_of(rows, self.loss), drawn_seed(self.random_state)
+        given, directions = weighed(rows, seed, workers.team), slopes_of(self.options, rows.examples)
+        spec, standard = self.spec if task.spread else replace(self.spec, max_rules=0), Standard(task)
+        evidence = evidence_of(given, standard, True, seed)
+
+        def check(some: NumberExamples, table: CodedTable) -> None:
+            targets, weights, _ = engine_arrays(standard, evidence.case_weight, some)
+            check_slopes(some, targets, weights, table.codes, directions)
+
+        aim, ranges = partial(aim_at_numbers, standard, evidence), len(evidence.guiding.ends) + 1
+        basis = basis_of(given.rows, aim, ranges, self.options.cuts or {}, check, workers.team)
+        card = card_of_amounts(basis, standard, spec, directions, seed, workers)
         return model_of(
-            examples, table.attributes, task, [card], Combination(self.loss.link, np.zeros(1)), Training()
+            rows, basis.table.attributes, task, [card], Combination(self.loss.link, np.zeros(1)), Training()
         )

@@ -5,12 +5,13 @@ They are called log odds here, though for a number they are amounts or the logs 
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
 from c45_kernels.layout import TIE, Array
 from c45_kernels.scorecard.likelihood import CaseScratch, add_derivatives
+from c45_polars.learn.rows import added
 from c45_polars.learn.scorecard.binning import BinnedCases
 from c45_polars.team import Team
 
@@ -92,22 +93,28 @@ class Regression:
         ridges[0], penalties[0] = _BASE_RIDGE, _BASE_RIDGE * squares[0] / 2
         return ridges, float(penalties.sum())
 
-    def at(self, log_odds: Array) -> Fit:
+    def derivatives(
+        self, log_odds: Array, residuals: Array, large: float = 0.0
+    ) -> tuple[float, Array, Array]:
+        """The loss, the gradient and the Hessians' lower triangles, as `add_derivatives` gives them."""
         (outputs, rules), size = log_odds.shape, len(self.met)
-        log_odds = np.ascontiguousarray(log_odds)
-        residuals = np.empty((size if self.with_residuals else 0, outputs, 2))
         step = max(-(-size // _PARTS), _LEAST_PART // outputs)
 
-        def derivatives(start: int) -> tuple[float, Array, Array]:
+        def of_part(start: int) -> tuple[float, Array, Array]:
             part = slice(start, start + step)
             gradient, hessian = np.zeros((outputs, rules)), np.zeros((outputs, rules, rules))
             loss = add_derivatives(
-                self.met[part], self.cases.targets_of(part), self.cases.weights[part], log_odds,
+                self.met[part], self.cases.targets_of(part), self.cases.weights[part], log_odds, large,
                 scratch_for(log_odds), gradient, hessian, residuals[part],
             )  # fmt: skip
             return loss, gradient, hessian
 
-        loss, gradient, lower = map(sum, zip(*self.team.map(derivatives, range(0, size, step)), strict=True))
+        return reduce(added, self.team.map(of_part, range(0, size, step)))
+
+    def at(self, log_odds: Array) -> Fit:
+        (outputs, rules), log_odds = log_odds.shape, np.ascontiguousarray(log_odds)
+        residuals = np.empty((len(self.met) if self.with_residuals else 0, outputs, 2))
+        loss, gradient, lower = self.derivatives(log_odds, residuals)
         ridges, penalty = self._penalty(log_odds)
         damping = np.maximum(ridges, _LEAST_RIDGE * np.diagonal(lower, axis1=1, axis2=2))
         return Fit(

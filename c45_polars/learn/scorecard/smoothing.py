@@ -13,14 +13,15 @@ from scipy.special import expit, softmax
 
 from c45_kernels.layout import Array
 from c45_polars.learn.gradient.bins import Column
-from c45_polars.learn.gradient.booster import Booster, Growth
-from c45_polars.learn.gradient.cases import cases_for
+from c45_polars.learn.gradient.blocks import FOLDS, SIZES, TARGETS
+from c45_polars.learn.gradient.booster import Course, Growth
+from c45_polars.learn.gradient.cases import padded
+from c45_polars.learn.gradient.in_memory import OneBlock
 from c45_polars.learn.gradient.losses import Loss, class_loss
 from c45_polars.learn.gradient.number_losses import OfNumber
-from c45_polars.learn.gradient.stopping import Trial, best_rounds
-from c45_polars.learn.gradient.table import padded
+from c45_polars.learn.gradient.stopping import best_rounds
 from c45_polars.learn.holdout import member_seed
-from c45_polars.learn.numbers import rounded, weighted_sum
+from c45_polars.learn.numbers import rounded
 from c45_polars.learn.scorecard.binning import BinnedCases
 from c45_polars.learn.workers import Workers
 
@@ -53,13 +54,15 @@ def _boosted(
     held = np.random.default_rng(seed).multinomial(copies, np.full(_FOLDS, 1 / _FOLDS)).T * (
         cases.weights * factors / copies
     )
-    bins, targets = np.pad(cases.bins, ((0, 0), (0, padded(rows) - rows))), targets.astype(np.float32)
-    free, weights, folds = (
-        np.zeros(len(columns), np.int8),
-        (cases.weights * factors).astype(np.float32),
-        np.zeros(rows, np.uint8),
-    )
-    whole = cases_for(columns, bins, free, targets, weights, folds, workers.team)
+    bins, weights = np.pad(cases.bins, ((0, 0), (0, padded(rows) - rows))), cases.weights * factors
+    arrays: dict[str, Array] = {
+        TARGETS: targets.astype(np.float32),
+        SIZES: weights.astype(np.float32),
+        FOLDS: np.zeros(rows, np.uint8),
+    }
+    for fold, own in enumerate(held):
+        arrays |= {f"held {fold}": own, f"rest {fold}": (weights - own).clip(0).astype(np.float32)}
+    ground = OneBlock(columns, bins, np.zeros(len(columns), np.int8), arrays, workers.team)
     growth = Growth(
         rate=_RATE,
         leaves=_LEAVES,
@@ -68,14 +71,16 @@ def _boosted(
         least_cases=_LEAF_CASES * rows / float(copies.sum(dtype=np.float64)),
         noise=rows / float(copies.sum(dtype=np.float64)) if cases.are_numbers else 0.0,
     )
-    start, trials = loss.start(targets, weights).astype(np.float32), []
-    for fold, own in enumerate(held):
-        rest = whole._replace(weights=(cases.weights * factors - own).clip(0).astype(np.float32))
-        scores = np.repeat(start[:, None], rows, axis=1)
-        booster = Booster(rest, loss, growth, scores, member_seed(seed, fold), recording=False)
-        trials.append(Trial(booster, np.arange(rows), own))
-    verdict = best_rounds(trials, loss, _RATE, _MOST_ROUNDS, workers, may_be_none=True)
-    return np.array(verdict.scores, np.float64), held
+    base = loss.start(np.bincount(cases.labels, weights, loss.outputs))
+    boosters = [
+        ground.booster(
+            Course(loss, growth, base, member_seed(seed, fold), recording=False, weights=f"rest {fold}")
+        )
+        for fold in range(_FOLDS)
+    ]
+    judging = [f"held {fold}" for fold in range(_FOLDS)]
+    verdict = best_rounds(boosters, _MOST_ROUNDS, workers, judging, may_be_none=True)
+    return np.array([own.kept(ground.block).scores for own in verdict.judges], np.float64), held
 
 
 def _drawn_to(cases: BinnedCases, smoothed: Array) -> BinnedCases:
@@ -99,6 +104,6 @@ def with_smoothed_numbers(
     numbers, precisions = cases.targets.numbers.T
     scores, held = _boosted(cases, columns, loss, numbers, precisions, seed, workers)
     means = loss.means(scores[:, 0])
-    squares = weighted_sum(np.square(numbers - means), held) / weighted_sum(means**loss.stated.power, held)
+    squares = (np.square(numbers - means) * held).sum() / (means**loss.stated.power * held).sum()
     dispersion = squares * np.average(precisions, weights=cases.weights)
     return _drawn_to(cases, means.mean(axis=0, keepdims=True)), max(_LEAST_DISPERSION, rounded(dispersion))

@@ -1,15 +1,18 @@
 """What a finished card records of its training cases, for people to read. Conditions are on codes."""
 
 from collections.abc import Iterator, Sequence
-from functools import reduce
+from functools import partial, reduce
 from itertools import pairwise
 
 import numpy as np
 
 from c45_kernels.layout import Array
 from c45_polars.data.lowering import CodedTable
+from c45_polars.data.schema import Attribute
 from c45_polars.data.special import IS_SET
+from c45_polars.learn.rows import Rows
 from c45_polars.learn.scorecard.cuts import Cuts, meets
+from c45_polars.learn.scorecard.met import Met
 from c45_polars.model.condition import Condition, Op, thresholds_of
 from c45_polars.model.scorecard import Bins, by_column
 from c45_polars.model.weights import ClassWeights
@@ -22,9 +25,29 @@ def _met(table: CodedTable, conditions: Rule) -> Array:
     return reduce(np.logical_and, (meets(own, table.codes[own.attribute]) for own in conditions))
 
 
-def column_shares(table: CodedTable, rule: Rule) -> dict[str, float]:
-    parts = by_column(rule, table.attributes).items()
-    return {name: min(1.0, float(np.average(_met(table, own), weights=table.weights))) for name, own in parts}
+def _class_weights(rules: Sequence[Rule], classes: int, own: Met) -> Array:
+    """[rules, classes]; or in all, for one class."""
+    weights, labels = own.summable(own.examples.weights, own.examples.weight), own.cases.labels
+
+    def summed(rule: Rule) -> Array:
+        met = _met(own.table, rule)
+        return (
+            np.bincount(labels[met], weights[met], classes)
+            if classes > 1
+            else np.array([(weights * met).sum()])
+        )
+
+    return np.array(own.team.map(summed, rules), np.float64).reshape(len(rules), classes)
+
+
+def column_shares(
+    cases: Rows[Met], attributes: list[Attribute], rules: Sequence[Rule]
+) -> list[dict[str, float]]:
+    """For each rule, the share of the cases that meet its conditions on each column."""
+    parts = [by_column(rule, attributes) for rule in rules]
+    weights = cases.summed(partial(_class_weights, [own for part in parts for own in part.values()], 1))
+    shares = iter((weights[:, 0] / cases.examples.weight).clip(max=1).tolist())
+    return [{name: next(shares) for name in part} for part in parts]
 
 
 def _ordinary_bins(table: CodedTable, index: int, own: Rule) -> Iterator[tuple[Rule, int]]:
@@ -52,14 +75,17 @@ def _column_bins(table: CodedTable, name: str, conditions: Rule) -> Iterator[tup
     yield [Condition(flags[0] if flags else index, Op.UNKNOWN)], {}
 
 
-def bins_of(cuts: Cuts, conditions: Rule, points: Array) -> Bins:
+def bins_of(cuts: Cuts, cases: Rows[Met], conditions: Rule, points: Array) -> Bins:
     """`conditions` has each rule's only one, and `points` a row for each."""
-    table, rules, totals, counts = cuts.table, [], [], []
+    table, rules, totals = cuts.table, [], []
     for name, own in by_column(conditions, table.attributes).items():
         for rule, probe in _column_bins(table, name, own):
             met = [c in own and meets(c, np.array([probe.get(c.attribute, 0)]))[0] for c in conditions]
-            cases = _met(table, rule)
-            rules.append(tuple(map(cuts.with_value, rule)))
+            rules.append(rule)
             totals.append(points[met].sum(axis=0))
-            counts.append(np.bincount(cuts.cases.labels[cases], table.weights[cases], points.shape[1]))
-    return Bins(rules, np.array(totals), ClassWeights.from_dense(np.array(counts, np.float64)))
+    counts = cases.summed(partial(_class_weights, rules, points.shape[1]))
+    return Bins(
+        [tuple(map(cuts.with_value, rule)) for rule in rules],
+        np.array(totals),
+        ClassWeights.from_dense(counts),
+    )

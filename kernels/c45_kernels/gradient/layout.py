@@ -46,6 +46,7 @@ SETTINGS = record(
 NODE = record(
     first_child="i8",  # NONE at a leaf
     depth="i8",
+    seed="i8",  # it follows from the node's path, so that the order of the splits changes no offer
     leaf="i8",  # while it is a leaf: its number in `leaves`, which a first child inherits,
     slot="i8",  # and in `histograms`, which the larger child inherits
     sums="i8",  # packed

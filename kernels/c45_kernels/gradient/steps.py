@@ -55,7 +55,7 @@ def ridge_of(settings: Record, step: Record) -> float:
 
 
 @inner
-def _pack(cases: Cases, shared: Shared, scratch: Scratch, worker: int, first: int, last: int) -> None:
+def pack_rows(cases: Cases, shared: Shared, scratch: Scratch, worker: int, first: int, last: int) -> None:
     settings, step, g, h = shared.settings[0], shared.step[0], scratch.gradients, scratch.hessians
     for start in range(first, last, STRIP):
         stop = min(start + STRIP, last)
@@ -78,20 +78,30 @@ def _pack(cases: Cases, shared: Shared, scratch: Scratch, worker: int, first: in
 
 
 @inner
-def _count(
-    cases: Cases, shared: Shared, scratch: Scratch, worker: int, rows: int, first: int, last: int
+def count_rows(
+    by_row: Array, packed: Array, words: Array, rows: int, first: int, last: int, listed: Array, counts: Array
 ) -> None:
-    """Of a node with so many `rows`. `first` and `last` run through the words of one panel after another."""
-    step = shared.step[0]
-    words = shared.learned if step.parent == NONE else shared.sides[int64(step.smaller > step.larger)]
+    """Add the rows that `words` marks, about so many in all, to `counts` [panels, cells].
+
+    `first` and `last` run through the words of one panel after another. `listed` is scratch.
+    """
     while first < last:
         panel, word = first // len(words), first % len(words)
         stop = min(len(words), word + last - first)
-        end, count = list_rows(words, word, stop, rows * SPARSE < len(words), scratch.rows)
+        end, count = list_rows(words, word, stop, rows * SPARSE < len(words), listed)
         first += end - word
-        counts = shared.counts[worker, panel]
-        add_rows(cases.by_row[panel], len(counts) // STRIDE, scratch.rows, count, shared.packed, counts)
-        if count and not shared.touched[worker, panel]:
+        add_rows(by_row[panel], counts.shape[1] // STRIDE, listed, count, packed, counts[panel])
+
+
+@inner
+def _count(
+    cases: Cases, shared: Shared, scratch: Scratch, worker: int, rows: int, first: int, last: int
+) -> None:
+    step = shared.step[0]
+    words = shared.learned if step.parent == NONE else shared.sides[int64(step.smaller > step.larger)]
+    count_rows(cases.by_row, shared.packed, words, rows, first, last, scratch.rows, shared.counts[worker])
+    for panel in range(first // len(words), (last + len(words) - 1) // len(words)):
+        if not shared.touched[worker, panel]:
             shared.touched[worker, panel] = True
 
 
@@ -167,7 +177,18 @@ def _search(
 
 
 @inner
-def _add(cases: Cases, shared: Shared, scratch: Scratch, worker: int, first: int, last: int) -> None:
+def search_bundles(
+    cases: Cases, shared: Shared, nodes: Array, scratch: Scratch, worker: int, first: int, last: int
+) -> None:
+    smaller, larger = nodes[shared.step[0].smaller], nodes[shared.step[0].larger]
+    for bundle in range(first, last):
+        _fill_histograms(cases, shared, smaller, larger, bundle, scratch.sums)
+    _search(cases, shared, scratch, worker, smaller, int64(0), first, last)
+    _search(cases, shared, scratch, worker, larger, int64(1), first, last)
+
+
+@inner
+def add_to_scores(cases: Cases, shared: Shared, scratch: Scratch, worker: int, first: int, last: int) -> None:
     settings, output = shared.settings[0], shared.step[0].output
     for start in range(first, last, STRIP):
         leaves = shared.leaves[start : min(start + STRIP, last)]
@@ -189,7 +210,7 @@ def _do_part(
         items = words * len(cases.by_row)
     first, last, rows = items * part // parts, items * (part + 1) // parts, len(cases.targets)
     if step.kind == PACK:
-        _pack(cases, shared, scratch, worker, first * WORD, min(last * WORD, rows))
+        pack_rows(cases, shared, scratch, worker, first * WORD, min(last * WORD, rows))
     elif step.kind == DIVIDE:
         node, members = nodes[step.parent], grown.sets[step.tree, step.parent]
         is_cut, bins = cases.columns[node.column].ordered, cases.by_column[node.column]
@@ -207,21 +228,9 @@ def _do_part(
     elif step.kind == COUNT:
         _count(cases, shared, scratch, worker, nodes[step.smaller].rows, first, last)
     elif step.kind == SEARCH:
-        for bundle in range(first, last):
-            _fill_histograms(cases, shared, nodes[step.smaller], nodes[step.larger], bundle, scratch.sums)
-        for side in range(2):
-            _search(
-                cases,
-                shared,
-                scratch,
-                worker,
-                nodes[step.larger if side else step.smaller],
-                side,
-                first,
-                last,
-            )
+        search_bundles(cases, shared, nodes, scratch, worker, first, last)
     else:
-        _add(cases, shared, scratch, worker, first * WORD, min(last * WORD, rows))
+        add_to_scores(cases, shared, scratch, worker, first * WORD, min(last * WORD, rows))
 
 
 @inner

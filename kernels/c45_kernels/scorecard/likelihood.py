@@ -118,6 +118,7 @@ def add_derivatives(
     targets: Targets,
     weights: Array,
     log_odds: Array,
+    large: float,
     scratch: CaseScratch,
     gradient: Array,
     hessian: Array,
@@ -128,13 +129,16 @@ def add_derivatives(
     Adds the log likelihood's gradient to `gradient` [outputs, rules], and each output's own curvature to the
     lower triangles of `hessian` [outputs, rules, rules]. Unless it is empty, writes each case's share of
     those to `residuals` [cases, outputs, 2].
+
+    Each case's terms are rounded to the last digit of `large`, so that their order need not matter.
     """
     loss, listed = 0.0, scratch.listed
     for case in range(len(met)):
         rules, weight = listed[: _list_met(met[case], listed)], weights[case]
-        loss += weight * _weigh(targets, case, rules, log_odds, scratch)
+        loss += weight * _weigh(targets, case, rules, log_odds, scratch) + large - large
         for output in range(len(log_odds)):
-            slope, curvature = weight * scratch.slopes[output], weight * scratch.curvatures[output]
+            slope = weight * scratch.slopes[output] + large - large
+            curvature = weight * scratch.curvatures[output] + large - large
             if len(residuals):
                 residuals[case, output, 0], residuals[case, output, 1] = slope, curvature
             for place in range(len(rules)):

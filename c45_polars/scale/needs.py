@@ -1,0 +1,104 @@
+"""How much memory a learner on the gradient engine needs, in bytes. The figures were measured."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from c45_kernels.gradient.layout import MOST_BINS
+from c45_polars.data.schema import Attribute
+from c45_polars.learn.gradient.boosting import MOST_LEAVES
+from c45_polars.learn.gradient.coders import LEVEL_ROWS
+from c45_polars.learn.gradient.edges import FINE_BINS
+from c45_polars.learn.gradient.guide import MOST_LABELS
+from c45_polars.learn.gradient.quantiles import QUANTILE_ROWS
+from c45_polars.learn.gradient.weighing import FOLD_COUNT
+from c45_polars.learn.learner import RowsLearner
+from c45_polars.learn.number_tree.learner import NumberTreeLearner
+from c45_polars.learn.scorecard.basis import BASIS_ROWS
+from c45_polars.learn.scorecard.learner import NumberCardLearner, ScorecardLearner
+from c45_polars.scale.budget import too_small
+
+_HELD_PER_CELL = 24  # as read, while the pieces are joined, and as bins
+_BOOSTED_PER_ROW, _BOOSTED_PER_OUTPUT = 250, 50  # with a booster for each fold
+_CARD_PER_CELL, _CARD_PER_ROW, _CARD_PER_RULE, _CARD_PER_OUTPUT = 16, 300, 4, 100
+_QUANTILE_PER_ROW = 80
+_POOLS_PER_CATEGORY = 600  # for each output
+_TALLY_COPIES = 3
+_USUAL_LEAVES = 64
+_FOR_BATCHES = 0.5  # of the limit
+
+
+@dataclass(frozen=True)
+class Needs:
+    learner: RowsLearner[Any]
+    examples: Any
+    attributes: Sequence[Attribute]
+    rows: int
+
+    @property
+    def _outputs(self) -> int:
+        classes = len(getattr(self.examples, "classes", ()))
+        return classes if classes > 2 else 1
+
+    @property
+    def _is_card(self) -> bool:
+        return isinstance(self.learner, ScorecardLearner | NumberCardLearner)
+
+    @property
+    def _pools(self) -> dict[str, int]:
+        each = _POOLS_PER_CATEGORY * min(MOST_LABELS, self._outputs)
+        return {
+            own.name: each * own.category_count for own in self.attributes if own.category_count > MOST_BINS
+        }
+
+    def _sorted(self) -> int:
+        is_quantile = getattr(getattr(self.learner, "loss", None), "quantile", None) is not None
+        return is_quantile * _QUANTILE_PER_ROW * min(self.rows, QUANTILE_ROWS)
+
+    def _card(self, rows: int) -> int:
+        rules = self.learner.spec.max_rules  # type: ignore[attr-defined]
+        each = (_HELD_PER_CELL + _CARD_PER_CELL) * len(self.attributes) + _CARD_PER_ROW
+        return int(rows * (each + _CARD_PER_RULE * rules + _CARD_PER_OUTPUT * self._outputs))
+
+    def in_memory(self, threads: int) -> int:
+        """For the whole table at once."""
+        if self._is_card:
+            return self._card(self.rows) + sum(self._pools.values())
+        columns, spec = len(self.attributes), getattr(self.learner, "spec", None)
+        leaves = (
+            MOST_LEAVES if isinstance(self.learner, NumberTreeLearner) else getattr(spec, "max_leaves", None)
+        )
+        counts = (
+            FOLD_COUNT * min(leaves or _USUAL_LEAVES, self.rows) * columns * 8 * min(MOST_BINS, self.rows)
+        )
+        each = (
+            _HELD_PER_CELL * columns + _BOOSTED_PER_ROW + _BOOSTED_PER_OUTPUT * self._outputs + 20 * threads
+        )
+        return self.rows * each + counts + self._sorted() + sum(self._pools.values())
+
+    def _in_passes(self) -> int:
+        if self._is_card:
+            return self._card(min(self.rows, BASIS_ROWS)) + sum(self._pools.values())
+        numbers, labels = sum(own.is_cut for own in self.attributes), min(MOST_LABELS, self._outputs + 5)
+        sample = min(self.rows, LEVEL_ROWS) * _HELD_PER_CELL * len(self.attributes)
+        tallies = _TALLY_COPIES * numbers * min(self.rows, 2 * FINE_BINS) * labels * 8
+        return int((sample + tallies + sum(self._pools.values()) + self._sorted()) / (1 - _FOR_BATCHES))
+
+    def check(self, limit: int, threads: int) -> None:
+        """Refuse a limit that is too small, with one that would do."""
+        needed, pools = self._in_passes(), self._pools
+        if needed <= limit:
+            return
+        size = f"{math.ceil(min(needed, self.in_memory(threads)) / 1e6):,} MB"
+        if pools and 4 * max(pools.values()) > needed:
+            name = max(pools, key=pools.__getitem__)
+            count = next(own.category_count for own in self.attributes if own.name == name)
+            raise too_small(
+                limit,
+                f"for the {count:,} categories of {name!r}: "
+                f"it takes {size}, unless you leave that column out with `ignore`",
+            )
+        raise too_small(
+            limit, f"for a {self.learner.product} of {len(self.attributes):,} columns: use {size}"
+        )
