@@ -60,6 +60,7 @@ class Examples:
     weight: float  # of the whole table, even if these rows are only some
     given_weights: Array  # `weights` as they were read,
     weight_divisor: float  # and what they have been divided by
+    is_weighted: bool  # else every row's weight is 1, but for `class_weight`
     weight_name: str | None  # the column that the weights came from
     target_is_column: bool
     keep_identifiers: bool
@@ -320,6 +321,7 @@ def examples_of(
         weight=weight / divisor,
         given_weights=weights,
         weight_divisor=divisor,
+        is_weighted=sample_weight is not None,
         weight_name=sample_weight if isinstance(sample_weight, str) else None,
         target_is_column=isinstance(y, str),
         keep_identifiers=options.keep_identifiers,

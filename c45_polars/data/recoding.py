@@ -13,6 +13,7 @@ from c45_polars.data.columns import NUMPY_TYPES, as_stored, buffers, number_cate
 from c45_polars.data.schema import is_text
 
 _STRETCH = 2**17  # rows that are held as floats at a time
+_MOST_GUESSES = 2**15  # more leave less to search, but take longer to make
 _EXACT = 2**53  # float64 holds every integer below this
 
 
@@ -40,7 +41,7 @@ def codes_among(series: pl.Series, among: pl.Series, **default: Any) -> Array:
 def ranks_of(values: Array, known: Array, levels: Array) -> Array:
     """As `ranks_among`, from `buffers` whose values are exact as float64."""
     ranks, edges = np.empty(len(values), np.int32), np.append(levels.astype(np.float64), math.inf)
-    guesses = np.empty(2 * len(edges), np.int32)
+    guesses = np.empty(max(2 * len(edges), min(_MOST_GUESSES, 16 * len(edges), len(values) // 4)), np.int32)
     for start in range(0, len(values), _STRETCH):
         part = slice(start, start + _STRETCH)
         with np.errstate(invalid="ignore"):  # the bits under a null may be anything

@@ -162,10 +162,14 @@ def _deviations(standard: Standard, case_weight: float, part: Part[NumberExample
     return Exact.of(weights), weighted_sum(np.square(targets - 1, dtype=np.float64), weights)
 
 
+def _squared_weights(part: Part[NumberExamples]) -> Exact:
+    return weighted_sum(part.examples.weights, part.examples.weights)
+
+
 def evidence_of(given: Weighed[NumberExamples], standard: Standard, counted: bool, seed: int) -> Evidence:
     """`counted` is for the guides."""
     rows, task = given.rows, standard.task
-    squares = float(rows.summed(lambda part: weighted_sum(part.examples.weights, part.examples.weights)))
+    squares = float(rows.summed(_squared_weights)) if rows.examples.is_weighted else task.cases
     unit = 1.0 if given.counted else squares / task.cases
     weight = cases = task.cases / unit
     dispersion, reach = 1.0, cases * (1 + abs(task.mean - task.baseline) / standard.unit)

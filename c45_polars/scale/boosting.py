@@ -19,7 +19,7 @@ from c45_polars.scale.budget import BlockBudget
 from c45_polars.scale.exploring import Explored
 from c45_polars.scale.rounds import Rounds
 from c45_polars.scale.shard import Shard
-from c45_polars.scale.stored_blocks import WORKING, Lane
+from c45_polars.scale.stored_blocks import TALLIED_TREES, WORKING, Lane
 from c45_polars.team import Team
 
 
@@ -149,14 +149,22 @@ class _ShardedBooster(Booster):
         return tree, order
 
     def _grow(self, first: int, most: int) -> Grown:
-        (explored, order), shared, rounds = self._explored(first), self._shared, self.ground.rounds
-        tree = explored.finished(order)
-        kernels.set_values(shared, tree.nodes)
-        sweep = self._sweep(explored, len(explored.splits))
-        rounds.change(partial(sweeps.add_tree, sweep, tree.leaves, shared.values.copy()))
+        grown = new_trees(min(most, TALLIED_TREES), self.course.leaves)
+        shared, rounds = self._shared, self.ground.rounds
+        for place in range(len(grown.sizes)):
+            explored, order = self._explored(first + place)
+            tree = explored.finished(order)
+            kernels.set_values(shared, tree.nodes)
+            sweep, size = self._sweep(explored, len(explored.splits)), len(tree.nodes)
+            rounds.change(partial(sweeps.add_tree, sweep, tree.leaves, shared.values.copy()))
+            grown.nodes[place, :size], grown.sets[place, :size], grown.sizes[place] = (
+                tree.nodes,
+                tree.sets,
+                size,
+            )
         if self.course.recording:
-            shared.tallies[0] = sum(rounds.at_once(sweeps.last_tallies))
-            kernels.record_cases(shared, tree.nodes)
-        grown, size = new_trees(1, self.course.leaves), len(tree.nodes)
-        grown.nodes[0, :size], grown.sets[0, :size], grown.sizes[0] = tree.nodes, tree.sets, size
+            tallies = reduce(added, rounds.at_once(partial(sweeps.last_tallies, len(grown.sizes))))
+            for nodes, size, own in zip(grown.nodes, grown.sizes, tallies, strict=True):
+                shared.tallies[0] = own
+                kernels.record_cases(shared, nodes[:size])
         return grown

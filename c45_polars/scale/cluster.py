@@ -4,9 +4,10 @@ import asyncio
 import math
 import secrets
 import threading
+import time
 import warnings
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import CancelledError, wait
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -15,6 +16,7 @@ from itertools import chain
 from typing import Any, TypeVar
 
 from distributed import Client, Future, KilledWorker
+from distributed.protocol.pickle import dumps, loads
 
 from c45_polars.data.stream import Stream
 from c45_polars.progress import Progress
@@ -26,6 +28,7 @@ _PATIENCE = 60  # seconds for a worker to appear
 _MOST_LOSSES = 4  # in one step; more would suggest that the step itself kills workers
 _LIMIT_IF_NONE = 2 * 10**9  # bytes that a worker without a memory limit is taken to have
 _CHECK_SECONDS = 0.5  # between checks that the workers are still there
+_TASK_SECONDS = 10.0  # between tasks, at most; a scheduler that sees none takes the cluster to be idle
 
 
 class ShardLostError(Exception):
@@ -70,6 +73,17 @@ class _Message:
             finally:
                 if state.ended:
                     shard.close()
+
+
+class _Relay:
+    """An actor. A call to one takes a third of the time that a task does."""
+
+    def run(self, pickled: bytes) -> bytes:
+        """The work's result and its error, so that any other error is known to be Dask's."""
+        try:
+            return bytes(dumps((loads(pickled)(), None)))
+        except Exception as error:
+            return bytes(dumps((None, error)))
 
 
 def _answer(questions: Sequence[Call], shard: Shard) -> list[Any]:
@@ -137,17 +151,43 @@ class Cluster:
         self._changes: list[Call] = []
         self._sent: list[int | None] = [None] * self.shards  # changes that each is known to have had
         self._futures: list[Future] = []
+        self._relays: dict[str, tuple[Future, Any]] = {}  # by worker
+        self._last_task = time.monotonic()
 
-    def _submit(self, index: int, work: Callable[..., Any], *exports: Future) -> Future:
+    def _message(self, index: int) -> _Message:
         worker, sent = self._places[index], self._sent[index]
         threads = self.n_jobs or self._workers[worker]["nthreads"]
         start = (
             partial(Shard, index, self._streams[index], self.batch_rows, threads) if sent is None else None
         )
-        message = _Message(self._fit, index, start, sent or 0, self._changes[sent:])
-        key = f"c45-{secrets.token_hex(8)}"
-        self._futures.append(self.client.submit(partial(message, work), *exports, key=key, workers=[worker]))
+        return _Message(self._fit, index, start, sent or 0, self._changes[sent:])
+
+    def _task(self, worker: str, *call: Any, **options: Any) -> Future:
+        self._last_task, key = time.monotonic(), f"c45-{secrets.token_hex(8)}"
+        return self.client.submit(*call, key=key, workers=[worker], **options)
+
+    def _submit(self, index: int, work: Callable[..., Any], *exports: Future) -> Future:
+        self._futures.append(self._task(self._places[index], partial(self._message(index), work), *exports))
         return self._futures[-1]
+
+    def _relay(self, worker: str) -> Any:
+        if worker not in self._relays:
+            future = self._task(worker, _Relay, actor=True)
+            self._relays[worker] = future, self._fetch(future)
+        return self._relays[worker][1]
+
+    def _relayed(self, work: Callable[..., Any]) -> list[Any]:
+        with self.client.as_current():  # an actor looks for its client
+            relays = [self._relay(worker) for worker in self._places]
+            try:
+                calls = [own.run(dumps(partial(self._message(i), work))) for i, own in enumerate(relays)]
+                replies = [self._awaited(call) for call in calls]
+            except Exception as error:
+                raise ShardLostError from error
+        results, errors = zip(*map(loads, replies), strict=True)
+        for problem in filter(None, errors):
+            raise problem
+        return list(results)
 
     def _check_workers(self) -> None:
         """Called while waiting, because Dask would wait for ever for a worker that has gone."""
@@ -169,8 +209,13 @@ class Cluster:
         `future.result(timeout)` will not do: the timeout cancels a request that all of the client's
         fetches share, and if that had not begun, every later fetch on the client fails.
         """
-        gathering = self.client.gather(future, asynchronous=True)
-        transfer = asyncio.run_coroutine_threadsafe(gathering, self.client.loop.asyncio_loop)
+        return self._awaited(self.client.gather(future, asynchronous=True))
+
+    def _awaited(self, awaitable: Awaitable[Result]) -> Result:
+        async def result() -> Result:
+            return await awaitable
+
+        transfer = asyncio.run_coroutine_threadsafe(result(), self.client.loop.asyncio_loop)
         while not wait([transfer], timeout=_CHECK_SECONDS).done:
             self._check_workers()
         return transfer.result()
@@ -179,7 +224,8 @@ class Cluster:
         return [self._fetch(future) for future in futures]
 
     def _cancel(self) -> None:
-        futures, self._futures = self._futures, []
+        futures = self._futures + [future for future, _ in self._relays.values()]
+        self._futures, self._relays = [], {}
         self.client.cancel(futures)
 
     def _surviving(self, step: Callable[[], Result]) -> Result:
@@ -202,10 +248,18 @@ class Cluster:
             f"Dask workers died {_MOST_LOSSES} times in one step. If memory ran out, lower memory_limit"
         )
 
-    def ask(self, changes: Sequence[Call], questions: Sequence[Call]) -> list[list[Any]]:
+    def ask(
+        self, changes: Sequence[Call], questions: Sequence[Call], is_brief: bool = False
+    ) -> list[list[Any]]:
         self._changes += changes
         work = partial(_answer, questions)
-        return self._surviving(lambda: self._results([self._submit(i, work) for i in range(self.shards)]))
+
+        def step() -> list[list[Any]]:
+            if is_brief and None not in self._sent and time.monotonic() < self._last_task + _TASK_SECONDS:
+                return self._relayed(work)
+            return self._results([self._submit(index, work) for index in range(self.shards)])
+
+        return self._surviving(step)
 
     def _wave(self, jobs: Sequence[Job], packs: list[list[int]]) -> list[list[Subtree]]:
         """One of the first packs for each worker. Their rows go from worker to worker."""

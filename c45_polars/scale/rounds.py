@@ -36,8 +36,10 @@ class Site(Protocol):
     shards: int
     threads: int  # the most that a shard has
 
-    def ask(self, changes: Sequence[Call], questions: Sequence[Call]) -> list[list[Any]]:
-        """Change every shard. Returns each one's replies."""
+    def ask(
+        self, changes: Sequence[Call], questions: Sequence[Call], is_brief: bool = False
+    ) -> list[list[Any]]:
+        """Change every shard. Returns each one's replies. A brief message is one of thousands."""
 
     def finish(self, changes: Sequence[Call], jobs: Sequence[Job], most_rows: int) -> list[Subtree]:
         """Change every shard, and do the jobs with at most `most_rows` in any process at a time."""
@@ -53,7 +55,9 @@ class LocalSite:
     def __init__(self, shard: Shard) -> None:
         self.shard, self.threads = shard, thread_count(shard.n_jobs, sys.maxsize)
 
-    def ask(self, changes: Sequence[Call], questions: Sequence[Call]) -> list[list[Any]]:
+    def ask(
+        self, changes: Sequence[Call], questions: Sequence[Call], is_brief: bool = False
+    ) -> list[list[Any]]:
         return [self.shard.answer(changes, questions)]
 
     def finish(self, changes: Sequence[Call], jobs: Sequence[Job], most_rows: int) -> list[Subtree]:
@@ -92,7 +96,7 @@ class Rounds:
     def at_once(self, call: Callable[[Shard], list[Result]]) -> list[Result]:
         """Every shard's replies to one question, in order. It is not shown as a pass."""
         changes, self._changes, self._changed_rows = self._changes, [], 0
-        return [reply for (replies,) in self.site.ask(changes, [call]) for reply in replies]
+        return [reply for (replies,) in self.site.ask(changes, [call], is_brief=True) for reply in replies]
 
     def in_a_pass(self, call: Callable[[Shard], list[Result]], rows: int) -> list[Result]:
         """As `at_once`."""

@@ -1,6 +1,7 @@
 """A shard's blocks of binned rows: in memory as far as there is room, and else on disk."""
 
 import math
+from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -17,6 +18,7 @@ Result = TypeVar("Result")
 
 WORKING = "working "  # starts the names of the arrays that every pass needs, which have first claim on memory
 WORKING_BYTES = 10.2  # for each row
+TALLIED_TREES = 16
 
 
 @dataclass(frozen=True)
@@ -135,7 +137,7 @@ class Store:
     def __init__(self, lanes: int, room: float, rows: int) -> None:
         self.lanes = [Lane(room / lanes, rows * WORKING_BYTES / lanes) for _ in range(lanes)]
         self.stage: tuple[int, int] | None = None  # the packing's number, and the splits that have been made
-        self.tallies = np.zeros(0, np.int64)  # of the last tree's leaves
+        self.tallies = deque[Array](maxlen=TALLIED_TREES)  # of the last trees' leaves
 
     def add(self, block: Block) -> None:
         lane = min(self.lanes, key=lambda lane: sum(own.rows for own in lane.blocks))

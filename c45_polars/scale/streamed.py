@@ -134,6 +134,7 @@ def _summed(
     parts: Parts, work: Callable[[Any], Any], names: Sequence[str], rows: int, shard: Shard
 ) -> list[Any]:
     sums: list[Any] = []
+    give_back_memory()
     for part in parts(shard, names, rows):
         sums = [reduce(added, [*sums, work(part)])]
     give_back_memory()
@@ -196,7 +197,9 @@ class Streamed(Rows[Item]):
         return self.described
 
     def summed(self, work: Callable[[Item], Other], names: Sequence[str] = ()) -> Other:
-        sums: list[Other] = self.rounds.in_a_pass(partial(_summed, self.parts, work, names, self.batch_rows), self.count)
+        sums: list[Other] = self.rounds.in_a_pass(
+            partial(_summed, self.parts, work, names, self.batch_rows), self.count
+        )
         return reduce(added, sums)
 
     def mapped(self, change: Callable[[Item], Other], names: Sequence[str] = ()) -> "Streamed[Other]":

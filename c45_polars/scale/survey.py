@@ -136,7 +136,9 @@ class Survey:
             return np.bincount(codes, frame[column], len(examples.classes) + 1)[1:].astype(np.int64)
 
         class_rows = by_class(_by_label(by_shard), "all")
-        return replace(examples, class_rows=class_rows), np.array([by_class(own, "rows") for own in by_shard])
+        return replace(examples, class_rows=class_rows, is_weighted=self.weights is not None), np.array(
+            [by_class(own, "rows") for own in by_shard]
+        )
 
     def numbers(self, loss: NumberLoss) -> Task[tuple[NumberExamples, Array]]:
         """As if all that are known were of one class, the number 1."""
@@ -153,7 +155,10 @@ class Survey:
             return number_column(self.source, name, pl.Series(dtype=self.stream.schema[name]))
 
         examples = replace(
-            examples, target_column=as_read(self.y), exposure_column=as_read(exposure) if exposure else None
+            examples,
+            is_weighted=self.weights is not None,
+            target_column=as_read(self.y),
+            exposure_column=as_read(exposure) if exposure else None,
         )
         return examples, np.array([[own.drop_nulls()["rows"].sum()] for own in by_shard], np.int64)
 

@@ -174,10 +174,9 @@ def _added(
 def add_tree(sweep: Sweep, final_leaves: Array, values: Array, shard: Shard) -> None:
     """Add its leaves' `values` to the scores."""
     work = partial(_added, sweep, _is_behind(sweep, shard), final_leaves, values, shard)
-    shard.store.tallies = sum(
-        shard.store.each_lane(work, shard.team), np.zeros((len(values) + FOUND_FIELDS, 2), np.int64)
-    )
+    nothing = np.zeros((len(values) + FOUND_FIELDS, 2), np.int64)
+    shard.store.tallies.append(sum(shard.store.each_lane(work, shard.team), nothing))
 
 
-def last_tallies(shard: Shard) -> list[Array]:
-    return [shard.store.tallies]
+def last_tallies(trees: int, shard: Shard) -> list[Array]:
+    return [np.stack(list(shard.store.tallies)[-trees:])]

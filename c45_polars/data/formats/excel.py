@@ -79,7 +79,7 @@ def read_sheet(path: Path, reading: Reading, notes: list[str]) -> Cells:
         with CalamineWorkbook.from_path(path) as book:
             name = _choose_sheet(path, book, reading, notes)
             check_extent(path, name)
-            sheet = book.get_sheet_by_name(name)
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
     except CalamineError as error:
         raise ValueError(f"cannot read {path}: {error}") from error
     where = f"{path}, sheet {name!r}"

@@ -77,6 +77,10 @@ class Problem:
     noise: float = 0.0  # as in `Growth`
     most_leaves: int = 48  # that are chosen for a tree
 
+    def release(self) -> None:
+        """Free the blocks, once the trees are grown."""
+        self.ground.change(lambda block: block.drop(""))
+
     def deal_folds(self, seed: int) -> None:
         """In a short table, each class or range of the target is shared out evenly."""
         if self.counted:

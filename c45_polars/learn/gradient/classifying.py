@@ -41,7 +41,7 @@ def _squared_weights(part: Part[ClassExamples]) -> Exact:
 
 def _case_weight(given: Weighed[ClassExamples]) -> float:
     """The weight that is as much evidence as one plain case, by the variance of the summed residuals."""
-    if given.counted:
+    if given.counted or not given.rows.examples.is_weighted:
         return 1.0
     totals = given.rows.examples.totals
     shares, squares = totals / totals.sum(), given.rows.summed(_squared_weights).rounded()
@@ -131,6 +131,7 @@ class GradientLearner(ClassLearner, RowsLearner[ClassExamples]):
         problem = self._problem(given, task, unit := _case_weight(given), seed)
         spec = self.spec if len(task) > 1 else BoostingSpec(n_estimators=1, max_leaves=1)
         found = boosted(problem, spec, seed, workers)
+        problem.release()
         nodes, sets = nodes_of(found.trees)
         if _sign(task) < 0:
             nodes["value"], nodes["total"] = -nodes["value"], (nodes["weight"] - nodes["total"]).clip(0)

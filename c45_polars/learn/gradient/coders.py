@@ -84,6 +84,13 @@ class Coder:
             return [Binning(ordered_column(self.index, tallies, _QUANTILES))]
         return category_binnings(self.index, self.attribute.category_count, tallies, outputs)
 
+    def bins(self, series: pl.Series, binnings: Sequence[Binning], guide: Guide | None = None) -> list[Array]:
+        """A number is ranked among its thresholds alone, which is quicker than by its codes."""
+        if self.levels is not None:
+            return [ranks_among(series, np.array(binnings[0].column.thresholds, self.levels.dtype))]
+        codes = self.codes(series)
+        return [own.bins(codes, guide) for own in binnings]
+
 
 def bins_of_new_rows(attribute: Attribute, column: Column, series: pl.Series) -> Array:
     """As prediction would read them."""

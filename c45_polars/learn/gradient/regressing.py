@@ -134,6 +134,10 @@ class GradientNumberLearner(NumberLearner):
         more = partial(_exposed, bool(self.loss.power) and spec.n_estimators is not None)
         problem = number_problem(given, standard, evidence, self.options, more, judging)
         found = boosted(problem, spec, seed, workers)
+        total = None
+        if self.loss.power and found.scores is not None and not problem.table.has_pools:
+            total = task.baseline * float(problem.ground.summed(partial(_relative_total, found.scores)))
+        problem.release()
         nodes, sets = nodes_of(found.trees)
         nodes["value"] *= standard.unit
         seen = TargetSums(evidence.case_weight * nodes["weight"])
@@ -143,7 +147,4 @@ class GradientNumberLearner(NumberLearner):
             ensemble="boosted sum", member_word="tree", importances=gains_of(problem.table, nodes)
         )
         model = model_of(rows, problem.table.attributes, task, trees, combination, training)
-        total = None
-        if self.loss.power and found.scores is not None and not problem.table.has_pools:
-            total = task.baseline * float(problem.ground.summed(partial(_relative_total, found.scores)))
         return with_actual_total(model, rows, self.n_jobs, total)

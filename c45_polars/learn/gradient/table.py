@@ -216,8 +216,8 @@ def _as_block(
     part = aimed.part
 
     def bins_of(coder: Coder) -> list[Array]:
-        codes = coder.codes(part.examples.columns[coder.index])
-        return [own.bins(codes, aimed.guide) for own in binnings[coder.index]]
+        bins = coder.bins(part.examples.columns[coder.index], binnings[coder.index], aimed.guide)
+        return [own.astype(np.uint8, copy=False) for own in bins]
 
     return _block(layout, part.first, in_order(part.team.map(bins_of, coders)), aimed.with_folds, part.team)
 
@@ -238,7 +238,9 @@ def _settled(rows: Rows[Aimed], wanted: Wanted) -> tuple[list[Coder], list[list[
     ]
     tallies = rows.summed(partial(_tallies, coders), names)
     binnings = [coder.binnings(own, outputs) for coder, own in zip(coders, tallies, strict=True)]
-    bins = np.stack([binnings[own.index][0].bins(own.codes(sample.columns[own.index])) for own in coders])
+    bins = np.stack(
+        [own.bins(sample.columns[own.index], binnings[own.index])[0].astype(np.uint8) for own in coders]
+    )
     warn_of_sampled_identifiers(sample, attributes, rows.count)
     wanted.check(
         sample,

@@ -12,7 +12,6 @@ import numpy as np
 import polars as pl
 from scipy.stats import binom
 
-from c45_polars.data.exact import is_constant
 from c45_polars.data.lowering import without_null_type
 from c45_polars.data.recoding import portable
 from c45_polars.learn.holdout import chances
@@ -59,14 +58,12 @@ def _compared(part: Part[Any]) -> _Lowest:
 def _kinds_of_weight(part: Part[Any]) -> tuple[int, int]:
     """How many are above 1, and how many are not whole."""
     weights = part.examples.weights
-    if is_constant(weights) and weights[0] == 1:
-        return 0, 0
     return int(np.count_nonzero(weights > 1)), int(np.count_nonzero(weights != np.floor(weights)))
 
 
 def _are_counts(rows: Rows[Part[Read]]) -> bool:
     """A table of counts has no two rows alike, though most cases share their attributes with another."""
-    several, fractions = rows.summed(_kinds_of_weight)
+    several, fractions = rows.summed(_kinds_of_weight) if rows.examples.is_weighted else (0, 0)
     if fractions or not several:
         return False
     if rows.count <= _FEW_ROWS:

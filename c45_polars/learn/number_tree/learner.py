@@ -154,6 +154,7 @@ class NumberTreeLearner(NumberLearner):
             np.log(values) if self.loss.power else values
         )
         sums, sets = _sums(booster, cases.levels, task).of(kept), booster.last_tree()[1][kept]
+        problem.release()
         trees = trees_of(problem.table, levels.nodes, sets, np.array([len(kept)]), 1, sums)
         model = model_of(
             rows, problem.table.attributes, task, trees, Combination(self.loss.link, np.zeros(1)), Training()
