@@ -20,7 +20,7 @@ _EXACT = 2**53  # float64 holds every integer below this
 def portable(series: pl.Series) -> pl.Series:
     """In a form that means the same in every file and process."""
     if series.dtype.is_float():
-        return series.fill_nan(None)
+        return series.fill_nan(None) if math.isnan(series.sum()) else series  # a sum is far quicker
     return series.cast(pl.String) if series.dtype == pl.Categorical else series
 
 

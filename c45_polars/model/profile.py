@@ -1,6 +1,5 @@
 """What a model keeps of its training table, so that later tables can be compared with it."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -11,6 +10,7 @@ import polars as pl
 from c45_kernels.layout import Array
 from c45_polars.data.columns import as_stored
 from c45_polars.data.exact import NOTHING, Exact, is_constant
+from c45_polars.data.recoding import portable
 
 STABLE, SHIFTED = 0.1, 0.25  # the usual marks for the population stability index
 
@@ -103,8 +103,7 @@ class Sample:
         if not is_constant(weights) and len(weights) and np.ptp(weights) == 0:
             weights = np.broadcast_to(weights[0], len(weights))
         for name, (column, numbers) in columns.items():
-            # A sum is far quicker than a search for NaN.
-            known = column.fill_nan(None) if column.dtype.is_float() and math.isnan(column.sum()) else column
+            known = portable(column) if column.dtype.is_float() else column
             if not (nulls := known.null_count()):
                 null_weights[name] = NOTHING
             else:

@@ -6,8 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from c45_kernels.gradient.layout import STRIDE
+from c45_polars.data.columns import NUMPY_TYPES
 from c45_polars.data.schema import Attribute
+from c45_polars.data.stream import Stream
 from c45_polars.learn.gradient.cases import Layout
 
 AMPLE = 4 * 10**9  # sizes the batches of a fit that has no limit
@@ -25,6 +29,7 @@ _BIN_COPIES = 8  # while a table of bins is pooled and scored
 _BIN_OVERHEAD = 4  # 8-byte numbers that a bin has besides its class weights
 _BATCH_EXTRA_COLUMNS = 4  # for labels, weights and the order of the rows
 _BYTES_PER_DISTINCT_KEY = 64  # its own 8, and copies while the keys are merged and sorted
+_PAGE_BYTES, _PAGE_COPIES = 2**20, 2
 _LANE_PER_ROW = 40  # a thread's buffers, besides those for bins
 _REPLIES_DIVISOR = 4  # the replies of all shards together may take a quarter of the limit
 
@@ -47,8 +52,37 @@ def parse_limit(limit: Any) -> int:
     return size
 
 
-def too_small(limit: int, reason: str) -> ValueError:
-    return ValueError(f"memory_limit ({limit / 1e6:,.0f} MB) is too small {reason}")
+@dataclass(frozen=True)
+class Limit:
+    given: int
+    reading: int  # for the pages of a Parquet file's columns, however small the batches are
+
+    @classmethod
+    def of(cls, given: int, stream: Stream, names: Sequence[str]) -> "Limit":
+        """For reading these columns."""
+        rows = max((group.rows for group in stream.groups), default=0)
+        widths = (NUMPY_TYPES.get(type(stream.stored[name]), np.dtype(np.int32)).itemsize for name in names)
+        return cls(given, sum(_PAGE_COPIES * min(_PAGE_BYTES, rows * width) for width in widths))
+
+    @property
+    def working(self) -> int:
+        """What is left. If that is too little, the survey goes ahead, to find out how much is needed."""
+        return max(self.given - self.reading, self.given // 4)
+
+    def too_small(self, reason: str) -> ValueError:
+        return ValueError(f"memory_limit ({self.given / 1e6:,.0f} MB) is too small {reason}")
+
+    def require(self, working: float, purpose: str, categories: Attribute | None = None) -> None:
+        """Refuse with a size that would do. It may be that a column's `categories` take most of it."""
+        if working + self.reading <= self.given:
+            return
+        size = f"{math.ceil((working + self.reading) / 1e6):,} MB"
+        if categories is None or working < self.reading:
+            raise self.too_small(f"for {purpose}: use {size}")
+        raise self.too_small(
+            f"for the {categories.category_count:,} categories of {categories.name!r}: "
+            f"it takes {size}, unless you leave that column out with `ignore`"
+        )
 
 
 def batch_rows(limit: int, columns: int) -> int:
@@ -70,25 +104,22 @@ class Budget:
 
 
 def budget_for(
-    limit: int, attributes: Sequence[Attribute], key_bytes: int, classes: int, nulls: bool, shards: int
+    limit: Limit, attributes: Sequence[Attribute], key_bytes: int, classes: int, nulls: bool, shards: int
 ) -> Budget:
+    """Whether the limit is refused does not depend on `nulls`."""
     engine = _ENGINE_PER_CELL * len(attributes) + _ENGINE_PER_ROW + _ENGINE_PER_CLASS * classes
-    per_row = int(engine * (_SPREADING if nulls else 1)) + 2 * key_bytes
+    plain, spread = (int(engine * factor) + 2 * key_bytes for factor in (1, _SPREADING))
     widest = max(attributes, key=lambda attribute: attribute.category_count)
-    tables = sum(a.category_count for a in attributes) * bin_bytes(classes) * _BIN_COPIES
-    if tables > limit / 2:
-        raise too_small(
-            limit,
-            f"for the {widest.category_count:,} categories of {widest.name!r}: "
-            f"it takes {2 * tables / 1e6 + 1:,.0f} MB, unless you leave that column out with `ignore`",
-        )
-    rows_in_memory = (limit - tables) // per_row
-    if rows_in_memory < _LEAST_ROWS_IN_MEMORY:
-        needed = 2 * _LEAST_ROWS_IN_MEMORY * per_row / 1e6 + 1
-        raise too_small(
-            limit, f"for {len(attributes):,} columns and {classes:,} classes: use {needed:,.0f} MB"
-        )
-    reply_bytes = limit // (_REPLIES_DIVISOR * shards)
+    tables, least = (
+        sum(a.category_count for a in attributes) * bin_bytes(classes) * _BIN_COPIES,
+        _LEAST_ROWS_IN_MEMORY * spread,
+    )
+    purpose = f"{len(attributes):,} columns and {classes:,} classes"
+    limit.require(
+        max(tables + max(tables, least), limit.reading / 2), purpose, widest if tables > least else None
+    )
+    rows_in_memory = (limit.working - tables) // (spread if nulls else plain)
+    reply_bytes = limit.working // (_REPLIES_DIVISOR * shards)
     bins = reply_bytes // (bin_bytes(classes) * _BIN_COPIES)
     return Budget(
         rows_in_memory=rows_in_memory,

@@ -86,8 +86,8 @@ class _Relay:
             return bytes(dumps((None, error)))
 
 
-def _answer(questions: Sequence[Call], shard: Shard) -> list[Any]:
-    return shard.answer((), questions)
+def _answer(questions: Sequence[Call], is_brief: bool, shard: Shard) -> list[Any]:
+    return shard.answer((), questions, is_brief)
 
 
 def _finish(jobs: Sequence[Job], shard: Shard, *exports: list[Columns]) -> list[Subtree]:
@@ -252,7 +252,7 @@ class Cluster:
         self, changes: Sequence[Call], questions: Sequence[Call], is_brief: bool = False
     ) -> list[list[Any]]:
         self._changes += changes
-        work = partial(_answer, questions)
+        work = partial(_answer, questions, is_brief)
 
         def step() -> list[list[Any]]:
             if is_brief and None not in self._sent and time.monotonic() < self._last_task + _TASK_SECONDS:
@@ -266,7 +266,10 @@ class Cluster:
         finishers = list({worker: index for index, worker in enumerate(self._places)}.values())
         taken = [[jobs[place] for place in pack] for pack in packs[: len(finishers)]]
         exports = [
-            [self._submit(i, partial(_answer, [job.export for job in pack])) for i in range(self.shards)]
+            [
+                self._submit(i, partial(_answer, [job.export for job in pack], False))
+                for i in range(self.shards)
+            ]
             for pack in taken
         ]
         for future in chain.from_iterable(exports):

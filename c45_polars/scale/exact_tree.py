@@ -15,7 +15,7 @@ from c45_polars.learn.tree.setup import settings_for
 from c45_polars.model.model import Model, Training
 from c45_polars.model.tree import Tree
 from c45_polars.scale import packed, passes
-from c45_polars.scale.budget import budget_for
+from c45_polars.scale.budget import Limit, budget_for
 from c45_polars.scale.dividing import Divider
 from c45_polars.scale.keys import Coding
 from c45_polars.scale.packed import Packed
@@ -58,11 +58,11 @@ def _thresholds(plan: Plan, tree: Packed, case_sets: list[NodeCases]) -> Task[Ar
     return values
 
 
-def _learn_tree(rounds: Rounds, plan: Plan, settings: Array, seed: int, limit: int) -> Tree:
+def _learn_tree(rounds: Rounds, plan: Plan, settings: Array, seed: int, limit: Limit) -> Tree:
     spec, shards = plan.spec, rounds.site.shards
     key_bytes = sum(coding.dtype.itemsize for coding in plan.codings)
     budget_with = partial(budget_for, limit, plan.attributes, key_bytes, len(plan.target.classes))
-    budget_with(False, shards)  # refuses, before the long pass, a limit too small even without unknown values
+    budget_with(False, shards)  # refuses, before the long pass, a limit that is too small
     rounds.change(partial(spill, plan, seed), int(plan.target.rows.sum()))
     (root, unknown), (held_out, _) = rounds.run(together(passes.census(GROWING), passes.census(HELD_OUT)))
     budget = budget_with(bool(unknown), shards)
@@ -87,7 +87,7 @@ def _learn_tree(rounds: Rounds, plan: Plan, settings: Array, seed: int, limit: i
 
 
 def exact_tree(
-    learner: TreeLearner, rows: Streamed[Part[Any]], class_rows: Array, codings: list[Coding], limit: int
+    learner: TreeLearner, rows: Streamed[Part[Any]], class_rows: Array, codings: list[Coding], limit: Limit
 ) -> Model:
     """`class_rows` is [shards, classes]."""
     examples = rows.examples

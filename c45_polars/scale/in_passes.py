@@ -17,7 +17,7 @@ from c45_polars.learn.rows import Part, gathered, in_memory
 from c45_polars.learn.workers import Workers
 from c45_polars.model.model import Model
 from c45_polars.progress import Progress, compile_notice, wanted
-from c45_polars.scale.budget import AMPLE, batch_rows, parse_limit
+from c45_polars.scale.budget import AMPLE, Limit, batch_rows, parse_limit
 from c45_polars.scale.exact_tree import exact_tree
 from c45_polars.scale.needs import Needs
 from c45_polars.scale.rounds import LocalSite, Rounds, Site
@@ -80,7 +80,11 @@ def _limit(memory_limit: Any, client: Any) -> int | None:
 
 
 def _on_gradients(
-    learner: RowsLearner[Any], rows: Streamed[Part[Any]], is_local: bool, progress: Progress
+    learner: RowsLearner[Any],
+    rows: Streamed[Part[Any]],
+    limit: Limit | None,
+    is_local: bool,
+    progress: Progress,
 ) -> Model:
     """A table that fits, and is not worth sharing out, is brought into memory. The model is the same."""
     cells, needs = (
@@ -88,44 +92,46 @@ def _on_gradients(
         Needs(learner, rows.examples, rows.attributes(), rows.count),
     )
     with Team(thread_count(learner.n_jobs, cells)) as team:
-        if (
-            rows.limit is not None
-            and needs.in_memory(team.size) <= rows.limit
-            and (is_local or cells <= _FEW_CELLS)
-        ):
-            return learner.learn_from(in_memory(gathered(rows), team), Workers(team, progress))
-        if rows.limit is not None:
-            needs.check(rows.limit, team.size)
+        if limit is not None:
+            needs.check(limit, team.size)
+            is_shared = not is_local and cells > _FEW_CELLS and needs.in_passes() <= limit.working
+            if needs.in_memory(team.size) <= limit.working and not is_shared:
+                return learner.learn_from(in_memory(gathered(rows), team), Workers(team, progress))
         return learner.learn_from(rows, Workers(team, progress))
 
 
 def fit_in_passes(
     source: Source, y: Any, sample_weight: Any, learner: Learner[Any], memory_limit: Any, client: Any
 ) -> Model:
-    limit = _limit(memory_limit, client)
+    given = _limit(memory_limit, client)
     _check_supported(source, y, sample_weight, learner)
     _, names = learned_columns(source, y, sample_weight, learner.options)
     stream = open_stream(source)
     for name in (*names, y):
         kind_of(stream.schema[name], name)
     stop_interpreting()
-    shown, room = wanted(learner.progress), limit or AMPLE
+    shown, limit = wanted(learner.progress), Limit.of(given or AMPLE, stream, [*names, y])
     with (
         compile_notice(shown),
         closing(Progress(shown)) as progress,
-        _site(stream, batch_rows(room, len(names)), client, learner.n_jobs, progress) as site,
+        _site(stream, batch_rows(limit.working, len(names)), client, learner.n_jobs, progress) as site,
     ):
         rounds, survey = Rounds(site, progress), Survey(source, stream, y, sample_weight, learner.options)
         loss = learner.loss if isinstance(learner, NumberLearner) else None
         summary, class_rows = rounds.run(survey.classes() if loss is None else survey.numbers(loss))
         sizes = class_rows.sum(axis=1).tolist()
-        reader, attributes, found = rounds.run(find_attributes(Reader(summary, loss), sum(sizes), room))
+        reader, attributes, found = rounds.run(find_attributes(Reader(summary, loss), sum(sizes), limit))
         rows = Streamed.of(
-            reader, rounds, sizes, attributes, limit, batch_rows(room, len(names) + class_rows.shape[1] // 2)
+            reader,
+            rounds,
+            sizes,
+            attributes,
+            given and limit.working,
+            batch_rows(limit.working, len(names) + class_rows.shape[1] // 2),
         )
         if isinstance(learner, TreeLearner):
             return exact_tree(
-                learner, rows, class_rows, codings_of(rows.examples, attributes, found, rows.count), room
+                learner, rows, class_rows, codings_of(rows.examples, attributes, found, rows.count), limit
             )
         assert isinstance(learner, RowsLearner)
-        return _on_gradients(learner, rows, client is None, progress)
+        return _on_gradients(learner, rows, limit if given else None, client is None, progress)

@@ -1,6 +1,5 @@
 """How much memory a learner on the gradient engine needs, in bytes. The figures were measured."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -17,7 +16,7 @@ from c45_polars.learn.learner import RowsLearner
 from c45_polars.learn.number_tree.learner import NumberTreeLearner
 from c45_polars.learn.scorecard.basis import BASIS_ROWS
 from c45_polars.learn.scorecard.learner import NumberCardLearner, ScorecardLearner
-from c45_polars.scale.budget import too_small
+from c45_polars.scale.budget import Limit
 
 _HELD_PER_CELL = 24  # as read, while the pieces are joined, and as bins
 _BOOSTED_PER_ROW, _BOOSTED_PER_OUTPUT = 250, 50  # with a booster for each fold
@@ -77,7 +76,7 @@ class Needs:
         )
         return self.rows * each + counts + self._sorted() + sum(self._pools.values())
 
-    def _in_passes(self) -> int:
+    def in_passes(self) -> int:
         if self._is_card:
             return self._card(min(self.rows, BASIS_ROWS)) + sum(self._pools.values())
         numbers, labels = sum(own.is_cut for own in self.attributes), min(MOST_LABELS, self._outputs + 5)
@@ -85,20 +84,13 @@ class Needs:
         tallies = _TALLY_COPIES * numbers * min(self.rows, 2 * FINE_BINS) * labels * 8
         return int((sample + tallies + sum(self._pools.values()) + self._sorted()) / (1 - _FOR_BATCHES))
 
-    def check(self, limit: int, threads: int) -> None:
+    def check(self, limit: Limit, threads: int) -> None:
         """Refuse a limit that is too small, with one that would do."""
-        needed, pools = self._in_passes(), self._pools
-        if needed <= limit:
-            return
-        size = f"{math.ceil(min(needed, self.in_memory(threads)) / 1e6):,} MB"
-        if pools and 4 * max(pools.values()) > needed:
-            name = max(pools, key=pools.__getitem__)
-            count = next(own.category_count for own in self.attributes if own.name == name)
-            raise too_small(
-                limit,
-                f"for the {count:,} categories of {name!r}: "
-                f"it takes {size}, unless you leave that column out with `ignore`",
-            )
-        raise too_small(
-            limit, f"for a {self.learner.product} of {len(self.attributes):,} columns: use {size}"
+        needed, pools = min(self.in_passes(), self.in_memory(threads)), self._pools
+        widest = max(self.attributes, key=lambda own: own.category_count)
+        purpose = f"a {self.learner.product} of {len(self.attributes):,} columns"
+        limit.require(
+            max(needed, limit.reading / 2),
+            purpose,
+            widest if 4 * pools.get(widest.name, 0) > needed else None,
         )

@@ -58,7 +58,7 @@ class LocalSite:
     def ask(
         self, changes: Sequence[Call], questions: Sequence[Call], is_brief: bool = False
     ) -> list[list[Any]]:
-        return [self.shard.answer(changes, questions)]
+        return [self.shard.answer(changes, questions, is_brief)]
 
     def finish(self, changes: Sequence[Call], jobs: Sequence[Job], most_rows: int) -> list[Subtree]:
         self.shard.answer(changes, ())

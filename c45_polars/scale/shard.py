@@ -8,6 +8,7 @@ from c45_kernels.layout import Array
 from c45_polars.data.stream import Stream
 from c45_polars.learn.gradient.cases import Layout
 from c45_polars.progress import Progress
+from c45_polars.scale.memory import give_back_memory
 from c45_polars.scale.plan import Plan
 from c45_polars.scale.spool import Pile, Spool, batches
 from c45_polars.scale.stored_blocks import Store
@@ -38,7 +39,9 @@ class Shard:
         with Team(thread_count(self.n_jobs, cells)) as self.team:
             yield
 
-    def answer(self, changes: Sequence[Call], questions: Sequence[Call]) -> list[Any]:
+    def answer(self, changes: Sequence[Call], questions: Sequence[Call], is_brief: bool = True) -> list[Any]:
+        if not is_brief:
+            give_back_memory()
         with self.threads(self.batch_rows * len(self.stream.schema)):
             for change in changes:
                 change(self)

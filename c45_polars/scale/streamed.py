@@ -134,7 +134,6 @@ def _summed(
     parts: Parts, work: Callable[[Any], Any], names: Sequence[str], rows: int, shard: Shard
 ) -> list[Any]:
     sums: list[Any] = []
-    give_back_memory()
     for part in parts(shard, names, rows):
         sums = [reduce(added, [*sums, work(part)])]
     give_back_memory()

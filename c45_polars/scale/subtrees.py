@@ -18,6 +18,7 @@ from c45_polars.learn.tree.specification import TreeSpec
 from c45_polars.learn.workers import Workers
 from c45_polars.scale import packed
 from c45_polars.scale.keys import CUT_KEYS
+from c45_polars.scale.memory import give_back_memory
 from c45_polars.scale.packed import Packed
 from c45_polars.scale.shard import Shard
 from c45_polars.scale.spool import LABELS, WEIGHTS
@@ -54,6 +55,7 @@ class Job:
         }
 
     def run(self, shard: Shard, exports: list[Columns]) -> Subtree:
+        give_back_memory()
         columns = exports[0]
         if len(exports) > 1:
             columns = {column: np.concatenate([export[column] for export in exports]) for column in columns}

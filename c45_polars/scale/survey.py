@@ -24,7 +24,7 @@ from c45_polars.data.stream import Stream
 from c45_polars.data.target import MOST_CLASSES, warn_of_unlabelled
 from c45_polars.learn.holdout import held_out
 from c45_polars.model.number_loss import NumberLoss
-from c45_polars.scale.budget import too_small
+from c45_polars.scale.budget import Limit
 from c45_polars.scale.keys import Coding, coding_of_numbers
 from c45_polars.scale.memory import give_back_memory
 from c45_polars.scale.plan import Plan
@@ -183,12 +183,12 @@ class _Found:
     censuses: dict[str, Census]  # of those that may be identifiers
 
 
-def _too_many_categories(name: str, limit: int) -> ValueError:
-    return too_small(limit, f"for the categories of {name!r}: raise it, or leave that out with `ignore`")
+def _too_many_categories(name: str, limit: Limit) -> ValueError:
+    return limit.too_small(f"for the categories of {name!r}: raise it, or leave that out with `ignore`")
 
 
 def _find_values(
-    wanted: dict[str, bool], suspects: frozenset[str], reader: Reader, limit: int, shard: Shard
+    wanted: dict[str, bool], suspects: frozenset[str], reader: Reader, limit: Limit, shard: Shard
 ) -> _Found:
     """A suspect whose values are too many to hold gets only its census, as it will probably be left out."""
     empty = {name: without_null_type(reader.summary.column(name).clear()) for name in wanted}
@@ -203,7 +203,7 @@ def _find_values(
             name: _BYTES_PER_CATEGORY * len(values) + values.estimated_size()
             for name, values in found.values.items()
         }
-        if sum(sizes.values()) > limit * _CATEGORIES_FRACTION:
+        if sum(sizes.values()) > limit.working * _CATEGORIES_FRACTION:
             name = max(sizes, key=sizes.__getitem__)
             if name not in suspects:
                 raise _too_many_categories(name, limit)
@@ -215,7 +215,7 @@ def _find_values(
 
 
 def find_attributes(
-    reader: Reader, rows: int, limit: int
+    reader: Reader, rows: int, limit: Limit
 ) -> Task[tuple[Reader, list[Attribute], dict[str, pl.Series]]]:
     """A reader that leaves out any identifiers; its attributes; and the extremes of their whole numbers."""
     examples, by_shard = reader.summary, []

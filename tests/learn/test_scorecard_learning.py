@@ -69,7 +69,7 @@ def test_it_beats_a_tree_on_smooth_effects():
     assert of_card < of_tree
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(6))
 def test_noise_earns_hardly_a_point(seed):
     rng = np.random.default_rng(seed)
     model = ScorecardClassifier().fit(rng.normal(size=(3000, 10)), rng.random(3000) < 0.2)
@@ -196,11 +196,6 @@ def test_what_is_refused(parameters, labels, message):
     frame = pl.DataFrame({"x": range(6), "kind": list("ppqqrr"), "y": list(labels * 3)[:6]})
     with pytest.raises(ValueError, match=message):
         ScorecardClassifier(**parameters).fit(frame, "y")
-
-
-def test_a_memory_limit_is_refused():
-    with pytest.raises(ValueError, match="scorecard must be fitted in memory"):
-        ScorecardClassifier().fit(random_table(0, 50), "y", memory_limit="1GB")
 
 
 @pytest.mark.parametrize("classes", [2, 4])

@@ -16,6 +16,7 @@ Format = Literal["parquet", "arrow", "stream"]
 _PARQUET_START, _ARROW_START, _STREAM_START = b"PAR1\x15", b"ARROW1", b"\xff\xff\xff\xff"
 _PARQUET_SUFFIXES, _ARROW_SUFFIXES = (".parquet", ".pq"), (".arrow", ".ipc", ".feather")
 _GLANCED_ROWS = 2**16  # at a time, of a column that is only looked through
+_LEAST_SHARED_ROWS = 2**17  # smaller batches are to save memory, of which each thread would keep its own
 _BUFFER_BYTES = 2**16  # for each column, so that a batch does not hold a whole row group
 
 
@@ -171,7 +172,10 @@ class StoredFile:
             if rows is None:
                 yield file.read(names)
             else:
-                yield from (pa.Table.from_batches([b]) for b in file.iter_batches(rows, groups, names))
+                for batch in file.iter_batches(rows, groups, names, use_threads=rows >= _LEAST_SHARED_ROWS):
+                    yield pa.Table.from_batches([batch])
+                    if rows < _LEAST_SHARED_ROWS:
+                        pa.default_memory_pool().release_unused()
 
     def _tables(self, places: list[int], rows: int | None) -> Iterator[pa.Table]:
         with pa.OSFile(self.path) as file:

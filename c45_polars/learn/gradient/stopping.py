@@ -22,6 +22,7 @@ _LOOKS = 5  # at the loss, within that patience
 # Shares of the loss at the start. One held-out part tells less than folds do, and its rounds are long.
 _LEAST_IMPROVEMENT, _LEAST_ON_ONE_PART = 2e-5, 3e-4
 _LEAST_CASES = 0.05  # of one case's loss at the start; else a small table without noise would never stop
+_BY_CHANCE, _NEGLIGIBLE = 4.0, 0.005  # a loss, and a share of it: a gain below both is no better than none
 
 
 @dataclass(frozen=True)
@@ -122,7 +123,8 @@ def best_rounds(
     rounds = best = 0
     at_first = sum(map(judged, range(len(boosters))))
     keep_scores()
-    lowest, share = at_first if may_be_none else np.inf, _LEAST_ON_ONE_PART
+    lowest = at_first - min(_BY_CHANCE, _NEGLIGIBLE * abs(at_first)) if may_be_none else np.inf
+    share = _LEAST_ON_ONE_PART
     if len(boosters) > 1:
         share = max(_LEAST_IMPROVEMENT, _LEAST_CASES / max(1, float(cases)))
     while rounds < most and rounds - best < max(patience, _PATIENT_SHARE * rounds):

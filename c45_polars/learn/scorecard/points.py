@@ -42,7 +42,7 @@ def _whole_points(placed: Placed, interest: int, combination: Combination) -> Ar
 
 def _counts(classes: int, points: Array, own: Met) -> tuple[Array, Array]:
     """The class weights of each rule; and of each sum of the `points`, from the lowest, if there are two."""
-    weights, labels = own.summable(own.cases.weights, own.examples.weight), own.cases.labels
+    weights, labels = own.summable(own.examples.weights, own.examples.weight), own.cases.labels
     counts = np.zeros((own.met.shape[1], classes))
     add_class_weights(own.met, labels, weights, counts)
     if classes != 2:
