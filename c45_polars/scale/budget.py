@@ -21,7 +21,7 @@ _SIZE = re.compile(r"(\d+\.?\d*|\.\d+)\s*(?:([kmgt])(i?))?b?", re.IGNORECASE)
 
 # Bytes. The engine's were measured; they cover its lists, stacks of cases and nodes.
 # Pruning has a weight for each node and class, and a noisy table grows up to two nodes for each row.
-_ENGINE_PER_CELL, _ENGINE_PER_ROW, _ENGINE_PER_CLASS = 24, 200, 16
+_ENGINE_PER_CELL, _ENGINE_PER_ROW, _ENGINE_PER_CLASS = 16, 200, 16
 _SPREADING = 1.5  # unknown values multiply the cases and the nodes
 ROUTING_PER_NODE = 250  # while cases are counted at the nodes of a subtree
 _BATCH_PER_CELL = 128

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from c45_kernels.layout import Array
-from c45_kernels.scale.large_nodes import BIN, RANGE, fill_bins
+from c45_kernels.scale.large_nodes import BIN, RANGE, Guide, fill_bins, fill_bins_narrow
 from c45_polars.model.visitors import visitor_for
 from c45_polars.scale.budget import ROUTING_PER_NODE, bin_bytes
 from c45_polars.scale.keys import Coding
@@ -20,6 +20,7 @@ from c45_polars.scale.spool import LABELS, WEIGHTS
 
 _GREATEST_KEY = 2**64 - 1
 _GREATEST_SHIFT = 63  # shifting a key by all of its bits is undefined
+_MOST_CELLS, _CELLS_PER_RANGE, _SIFTED_KEYS = 2**16, 1024, 1024  # of a `Guide`
 
 
 @dataclass
@@ -39,7 +40,8 @@ class Bins:
     counts: Array  # [bins, classes]
 
     def __getitem__(self, chosen: Array) -> "Bins":
-        return Bins(self.spans[chosen], self.counts[chosen])
+        rows = np.flatnonzero(chosen) if chosen.dtype == np.bool_ else chosen
+        return Bins(self.spans.take(rows), self.counts.take(rows, axis=0))
 
     def pooled(self, starts: Array) -> "Bins":
         """With a bin for each run that begins at one of `starts`."""
@@ -76,11 +78,30 @@ def census(pile: int) -> Task[tuple[NodeCases, set[int]]]:
     return NodeCases(pile, sum(rows), np.sum(counts, axis=0)), set().union(*unknown)
 
 
+def _guide(ranges: Array, rows: int) -> Guide:
+    low, span = ranges["low"][0], int(ranges["high"][-1] - ranges["low"][0])
+    cells = min(_MOST_CELLS, rows, _CELLS_PER_RANGE * len(ranges))
+    shift = np.uint64(min(_GREATEST_SHIFT, (span // max(1, cells)).bit_length()))
+    starts, ends = (
+        np.bincount(
+            ((ranges[end] - low) >> shift).astype(np.intp) + after, minlength=(span >> int(shift)) + 2
+        ).cumsum(dtype=np.int32)
+        for end, after in (("low", 0), ("high", 1))
+    )
+    return Guide(shift, ends, starts - ends, np.empty(_SIFTED_KEYS, np.uint32))
+
+
 def _count(pile: int, column: int, ranges: Array, size: int, shard: Shard) -> Bins:
     bins = Bins(np.zeros(size, BIN), np.zeros((size, len(shard.plan.target.classes))))
     bins.spans["low"] = _GREATEST_KEY
+    guide = _guide(ranges, sum(chunk.rows for chunk, _ in shard.piles[pile]))
     for keys, labels, weights in shard.read(shard.piles[pile], column, LABELS, WEIGHTS):
-        fill_bins(keys.astype(np.uint64, copy=False), labels, weights, ranges, bins.spans, bins.counts)
+        fill, keys = (
+            (fill_bins, keys)
+            if keys.itemsize == 8
+            else (fill_bins_narrow, keys.astype(np.uint32, copy=False))
+        )
+        fill(keys, labels, weights, ranges, guide, bins.spans, bins.counts)
     return bins[bins.spans["rows"] > 0]
 
 

@@ -14,12 +14,13 @@ from c45_kernels.layout import Array
 LABELS, WEIGHTS = -2, -1  # the columns after the attributes' keys
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Chunk:
     """Some rows, a column after another. Its space is used again once nothing refers to it."""
 
     offset: int
     rows: int
+    is_even: bool = False  # all its weights are 1, and have not been written
 
 
 Pile = list[tuple[Chunk, float]]  # cases: chunks, each with a factor on its weights
@@ -87,6 +88,9 @@ class Spool:
         return chunk
 
     def write(self, chunk: Chunk, column: int, values: Array) -> None:
+        if column == self.columns[WEIGHTS] and (values == 1).all():
+            chunk.is_even = True
+            return
         self.write_at(
             chunk.offset + chunk.rows * self._starts[column],
             np.ascontiguousarray(values, self._types[column]),
@@ -111,12 +115,15 @@ class Spool:
 
     def read(self, pile: Pile, column: int) -> Array:
         values = np.empty(sum(chunk.rows for chunk, _ in pile), self._types[column])
-        start = 0
+        start, are_weights = 0, column in (WEIGHTS, self.columns[WEIGHTS])
         for chunk, factor in pile:
             stretch = values[start : start + chunk.rows]
-            self.read_at(chunk.offset + chunk.rows * self._starts[column], stretch)
-            if factor != 1 and column in (WEIGHTS, self.columns[WEIGHTS]):
-                stretch *= factor
+            if are_weights and chunk.is_even:
+                stretch.fill(factor)
+            else:
+                self.read_at(chunk.offset + chunk.rows * self._starts[column], stretch)
+                if are_weights and factor != 1:
+                    stretch *= factor
             start += chunk.rows
         return values
 

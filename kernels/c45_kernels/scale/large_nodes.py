@@ -3,9 +3,11 @@
 A *key* is an unsigned integer in the order of a column's values; 0 is unknown.
 """
 
-from c45_kernels.compiler import kernel
+from typing import Any, NamedTuple
+
+from c45_kernels.compiler import kernel, twin
 from c45_kernels.instructions import distance, pick
-from c45_kernels.layout import NONE, Array, record, uint64
+from c45_kernels.layout import NONE, Array, int64, record, uint64
 from c45_kernels.tree.best_offer import choose, choose_by_cost
 from c45_kernels.tree.branches import divide
 from c45_kernels.tree.buffers import Division
@@ -16,25 +18,43 @@ RANGE = record(low="u8", high="u8", shift="u8", first="u8")
 BIN = record(rows="i8", low="u8", high="u8")  # its least and greatest key
 
 
+class Guide(NamedTuple):
+    """Which ranges each *cell* of keys overlaps. Cells are equally wide, from the first range's `low`."""
+
+    shift: Any  # uint64: the log of their width
+    firsts: Array  # int32
+    sizes: Array  # int32; a last cell, with none, is for all keys beyond
+    near: Array  # uint32: scratch, for the keys whose cells have any
+
+
 @kernel
-def fill_bins(keys: Array, labels: Array, weights: Array, ranges: Array, bins: Array, counts: Array) -> None:
+def fill_bins(
+    keys: Array, labels: Array, weights: Array, ranges: Array, guide: Guide, bins: Array, counts: Array
+) -> None:
     """Add cases to `bins` and their class weights `counts`. `ranges` are in order and do not overlap."""
-    low, high = ranges[0].low, ranges[len(ranges) - 1].high
-    for i in range(len(keys)):
-        key = keys[i]
-        if distance(low, key) > distance(low, high):
-            continue
-        found, size = 0, len(ranges)
-        while size > 1:
-            half = size >> 1
-            found = pick(ranges[uint64(found + half)].low <= key, found + half, found)
-            size -= half
-        key_range = ranges[uint64(found)]
-        if key <= key_range.high:
-            place = key_range.first + ((key - key_range.low) >> key_range.shift)
-            counts[place, labels[i]] += weights[i]
-            held = bins[place]
-            held.rows, held.low, held.high = held.rows + 1, min(held.low, key), max(held.high, key)
+    low, last, near = ranges[0].low, uint64(len(guide.sizes) - 1), guide.near
+    for start in range(0, len(keys), len(near)):
+        count = uint64(0)
+        for i in range(uint64(start), uint64(min(len(keys), start + len(near)))):
+            near[count] = i
+            count += uint64(guide.sizes[min(last, distance(low, uint64(keys[i])) >> guide.shift)] > 0)
+        for i in near[:count]:
+            key = uint64(keys[i])
+            cell = distance(low, key) >> guide.shift
+            found, size = int64(guide.firsts[cell]), int64(guide.sizes[cell])
+            while size > 1:
+                half = size >> 1
+                found = pick(ranges[uint64(found + half)].low <= key, found + half, found)
+                size -= half
+            key_range = ranges[uint64(found)]
+            if distance(key_range.low, key) <= distance(key_range.low, key_range.high):
+                place = key_range.first + ((key - key_range.low) >> key_range.shift)
+                counts[place, labels[i]] += weights[i]
+                held = bins[place]
+                held.rows, held.low, held.high = held.rows + 1, min(held.low, key), max(held.high, key)
+
+
+fill_bins_narrow = twin(fill_bins, "fill_bins_narrow")  # for uint32 keys; the other takes uint64
 
 
 @kernel
