@@ -35,7 +35,7 @@ _REPLIES_DIVISOR = 4  # the replies of all shards together may take a quarter of
 
 # Below the first of each pair, overheads would rule; above the second, more memory buys no speed.
 _LEAST_BATCH_ROWS, _MOST_BATCH_ROWS = 16, 2**18
-_LEAST_BINS, _MOST_BINS = 16, 2**14
+_LEAST_BINS, _MOST_BINS = 16, 2**12
 _LEAST_DISTINCT_KEYS = 1024
 
 

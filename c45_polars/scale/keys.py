@@ -22,7 +22,8 @@ CUT_KEYS = record(below="u8", above="u8", limit="u8")
 
 def _mirrored(bits: Array) -> Array:
     """Between the bits of floats and signed integers in their order, either way. -0.0 becomes 0."""
-    return np.where(bits < 0, np.iinfo(bits.dtype).min - bits, bits)
+    signs = bits >> (8 * bits.itemsize - 1)
+    return np.asarray((bits ^ (signs & np.iinfo(bits.dtype).max)) - signs)
 
 
 @dataclass(frozen=True)

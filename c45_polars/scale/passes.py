@@ -94,14 +94,16 @@ def _guide(ranges: Array, rows: int) -> Guide:
 def _count(pile: int, column: int, ranges: Array, size: int, shard: Shard) -> Bins:
     bins = Bins(np.zeros(size, BIN), np.zeros((size, len(shard.plan.target.classes))))
     bins.spans["low"] = _GREATEST_KEY
-    guide = _guide(ranges, sum(chunk.rows for chunk, _ in shard.piles[pile]))
-    for keys, labels, weights in shard.read(shard.piles[pile], column, LABELS, WEIGHTS):
+    chunks = shard.piles[pile]
+    guide = _guide(ranges, sum(chunk.rows for chunk, _ in chunks))
+    is_even = all(chunk.is_even and factor == 1 for chunk, factor in chunks)
+    for keys, labels, *weights in shard.read(chunks, column, LABELS, *() if is_even else [WEIGHTS]):
         fill, keys = (
             (fill_bins, keys)
             if keys.itemsize == 8
             else (fill_bins_narrow, keys.astype(np.uint32, copy=False))
         )
-        fill(keys, labels, weights, ranges, guide, bins.spans, bins.counts)
+        fill(keys, labels, weights[0] if weights else np.zeros(0), ranges, guide, bins.spans, bins.counts)
     return bins[bins.spans["rows"] > 0]
 
 

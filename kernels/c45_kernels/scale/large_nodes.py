@@ -31,7 +31,10 @@ class Guide(NamedTuple):
 def fill_bins(
     keys: Array, labels: Array, weights: Array, ranges: Array, guide: Guide, bins: Array, counts: Array
 ) -> None:
-    """Add cases to `bins` and their class weights `counts`. `ranges` are in order and do not overlap."""
+    """Add cases to `bins` and their class weights `counts`. `ranges` are in order and do not overlap.
+
+    Without `weights`, each case has 1.
+    """
     low, last, near = ranges[0].low, uint64(len(guide.sizes) - 1), guide.near
     for start in range(0, len(keys), len(near)):
         count = uint64(0)
@@ -49,7 +52,7 @@ def fill_bins(
             key_range = ranges[uint64(found)]
             if distance(key_range.low, key) <= distance(key_range.low, key_range.high):
                 place = key_range.first + ((key - key_range.low) >> key_range.shift)
-                counts[place, labels[i]] += weights[i]
+                counts[place, labels[i]] += weights[i] if len(weights) else 1.0
                 held = bins[place]
                 held.rows, held.low, held.high = held.rows + 1, min(held.low, key), max(held.high, key)
 
