@@ -28,7 +28,7 @@ from c45_polars.cli.output import check_output
 from c45_polars.cli.streams import print_results
 from c45_polars.data.schema import require_columns
 from c45_polars.data.sources import Source
-from c45_polars.data.stream import in_batches
+from c45_polars.data.stream import in_batches, is_large_parquet
 from c45_polars.estimators.loading import LEARNERS, AnyEstimator
 from c45_polars.evaluation.cross_validation import cross_validate
 from c45_polars.evaluation.figures import Figures
@@ -141,13 +141,13 @@ def fit(arguments: Namespace) -> None:
         estimator.save(arguments.output)
         notice(f"Saved the model to {arguments.output}.")
 
-    results, reader = {}, reader_of(estimator)
+    results, reader, batched = {}, reader_of(estimator), in_passes or is_large_parquet(source)
     if arguments.scheduler is None:  # else the table is for the workers to read
         with warnings.catch_warnings(action="ignore"):  # the fit has given them
             if arguments.json:
-                results["training"] = measure(reader, source, target, weight, batched=in_passes).to_dict()
+                results["training"] = measure(reader, source, target, weight, batched=batched).to_dict()
             else:
-                results["training"] = count_errors(reader, source, target, weight, batched=in_passes)
+                results["training"] = count_errors(reader, source, target, weight, batched=batched)
     if arguments.test:
         test = reader.open(arguments.test, **reading)
         results["test"] = measure(reader, test, target, weight if weight in test.names else None).to_dict()

@@ -14,6 +14,7 @@ from c45_polars.data.formats.stored import StoredFile
 from c45_polars.data.sources import Source, reporting
 
 _BATCH_CELLS = 2**22  # of the batches that are predicted
+_LARGE_CELLS = 2**26  # from which a table is not read whole if that can be helped
 _LEAST_BATCH_ROWS = 1000  # however wide the table, or the overhead of a batch would rule
 
 
@@ -90,6 +91,12 @@ class Stream:
 
 def can_stream(source: Source) -> bool:
     return isinstance(source.table, Dataset | pl.DataFrame | pl.LazyFrame)
+
+
+def is_large_parquet(source: Source) -> bool:
+    if not isinstance(source.table, Dataset) or source.table.disagreements:
+        return False
+    return sum(sum(file.group_rows or ()) for file in source.table.files) * len(source.names) >= _LARGE_CELLS
 
 
 def open_stream(source: Source) -> Stream:

@@ -13,8 +13,8 @@ from sklearn.exceptions import NotFittedError
 from c45_kernels.layout import Array
 from c45_polars.data.examples import open_training_table
 from c45_polars.data.files import replacing
-from c45_polars.data.formats.dataset import Dataset
 from c45_polars.data.sources import Source
+from c45_polars.data.stream import is_large_parquet
 from c45_polars.data.target import with_declared_weights
 from c45_polars.estimators.docstrings import completed
 from c45_polars.estimators.saved_parameters import write_parameters
@@ -39,15 +39,12 @@ _FROM_THE_MODEL = (
     "size_",
     "feature_names_in_",
 )
-_STREAMED_CELLS = 2**26  # from which Parquet files go straight into bins, even without a limit
 
 
 def _is_better_streamed(learner: Learner[Any], source: Source, y: Any, sample_weight: Any) -> bool:
-    if not (isinstance(learner, RowsLearner) and isinstance(source.table, Dataset)):
-        return False
-    rows = sum(sum(file.group_rows or ()) for file in source.table.files)
+    """Whether the table should go straight into bins, even without a limit."""
     are_names = isinstance(y, str) and isinstance(sample_weight, str | None)
-    return are_names and not source.table.disagreements and rows * len(source.names) >= _STREAMED_CELLS
+    return isinstance(learner, RowsLearner) and are_names and is_large_parquet(source)
 
 
 class Estimator(BaseEstimator):
@@ -130,7 +127,7 @@ class Estimator(BaseEstimator):
         sample_weight : str or array-like, default=None
             The name of a column of case weights in `X`, or the weights. A row of weight k counts as k rows.
         memory_limit : str or int, default=None
-            A size such as "1GB", or a number of bytes. The same tree is then learned in passes over the
+            A size such as "1GB", or a number of bytes. The same model is then learned in passes over the
             table, which need not fit in memory.
         client : distributed.Client, default=None
             Learn in passes on this Dask cluster's workers.

@@ -51,9 +51,10 @@ class Boosting(Estimator):
             A table with the target's column, by which to stop. Without one, the fit holds rows out by
             itself, unless `n_estimators` is given.
         memory_limit : str or int, default=None
-            Not for this learner.
+            A size such as "1GB", or a number of bytes. The same model is then learned in passes over the
+            table, which need not fit in memory.
         client : distributed.Client, default=None
-            Not for this learner.
+            Learn in passes on this Dask cluster's workers.
 
         Returns
         -------

@@ -22,7 +22,8 @@ _HELD_PER_CELL = 24  # as read, while the pieces are joined, and as bins
 _BOOSTED_PER_ROW, _BOOSTED_PER_OUTPUT = 250, 50  # with a booster for each fold
 _CARD_PER_CELL, _CARD_PER_ROW, _CARD_PER_RULE, _CARD_PER_OUTPUT = 16, 300, 4, 100
 _QUANTILE_PER_ROW = 80
-_POOLS_PER_CATEGORY = 600  # for each output
+_POOLS_PER_CATEGORY, _POOLS_PER_OUTPUT = 400, 600
+_PER_LEAF = 4000  # of the tree that is growing
 _TALLY_COPIES = 3
 _USUAL_LEAVES = 64
 _FOR_BATCHES = 0.5  # of the limit
@@ -46,10 +47,18 @@ class Needs:
 
     @property
     def _pools(self) -> dict[str, int]:
-        each = _POOLS_PER_CATEGORY * min(MOST_LABELS, self._outputs)
+        each = _POOLS_PER_CATEGORY + _POOLS_PER_OUTPUT * min(MOST_LABELS, self._outputs)
         return {
             own.name: each * own.category_count for own in self.attributes if own.category_count > MOST_BINS
         }
+
+    @property
+    def _leaves(self) -> int:
+        """The most that a tree is grown to."""
+        learner: Any = self.learner
+        if isinstance(learner, NumberTreeLearner):
+            return int(min(self.rows, MOST_LEAVES, 2 * (learner.max_leaves or MOST_LEAVES) + _USUAL_LEAVES))
+        return int(min(self.rows, learner.spec.max_leaves or _USUAL_LEAVES))
 
     def _sorted(self) -> int:
         is_quantile = getattr(getattr(self.learner, "loss", None), "quantile", None) is not None
@@ -64,13 +73,8 @@ class Needs:
         """For the whole table at once."""
         if self._is_card:
             return self._card(self.rows) + sum(self._pools.values())
-        columns, spec = len(self.attributes), getattr(self.learner, "spec", None)
-        leaves = (
-            MOST_LEAVES if isinstance(self.learner, NumberTreeLearner) else getattr(spec, "max_leaves", None)
-        )
-        counts = (
-            FOLD_COUNT * min(leaves or _USUAL_LEAVES, self.rows) * columns * 8 * min(MOST_BINS, self.rows)
-        )
+        columns = len(self.attributes)
+        counts = FOLD_COUNT * self._leaves * columns * 8 * min(MOST_BINS, self.rows)
         each = (
             _HELD_PER_CELL * columns + _BOOSTED_PER_ROW + _BOOSTED_PER_OUTPUT * self._outputs + 20 * threads
         )
@@ -82,7 +86,10 @@ class Needs:
         numbers, labels = sum(own.is_cut for own in self.attributes), min(MOST_LABELS, self._outputs + 5)
         sample = min(self.rows, LEVEL_ROWS) * _HELD_PER_CELL * len(self.attributes)
         tallies = _TALLY_COPIES * numbers * min(self.rows, 2 * FINE_BINS) * labels * 8
-        return int((sample + tallies + sum(self._pools.values()) + self._sorted()) / (1 - _FOR_BATCHES))
+        return int(
+            (sample + tallies + _PER_LEAF * self._leaves + sum(self._pools.values()) + self._sorted())
+            / (1 - _FOR_BATCHES)
+        )
 
     def check(self, limit: Limit, threads: int) -> None:
         """Refuse a limit that is too small, with one that would do."""

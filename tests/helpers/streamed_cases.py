@@ -55,6 +55,12 @@ def counts(rows=3000, seed=0):
     )
 
 
+def wide(rows=1500):
+    """With more columns than one panel of counts takes."""
+    x = np.random.default_rng(0).normal(size=(rows, 30))
+    return pl.DataFrame(x).with_columns(two=x[:, ::7].sum(axis=1) > 0)
+
+
 _NOT_INPUTS = ("two", "three", "amount", "claims", "years", "weight")
 _FAST = {"learning_rate": 0.6}
 _SPECIAL = {"special_values": {"code": [-9]}, "ordered": ["size"]}
@@ -92,6 +98,7 @@ CASES = {
         "three",
         None,
     ),
+    "wide": (wide, GradientBoostedClassifier, {"n_estimators": 3}, "two", None),
     "counts": (counts, GradientBoostedClassifier, _FAST, "two", "weight"),
     "few rows": (lambda: mixed(300), GradientBoostedClassifier, _FAST, "two", "weight"),
     "amounts": (mixed, GradientBoostedRegressor, _FAST | {"normalize_weights": True}, "amount", "weight"),

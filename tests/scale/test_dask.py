@@ -8,10 +8,12 @@ import polars as pl
 import pytest
 from distributed import Client, LocalCluster
 
+import streamed_cases
 from c45_polars import C45Classifier, load
 from c45_polars.scale import cluster
 from large_cases import LEARNERS, case, many_branches
 from programs import ON_LOOPBACK
+from streamed_cases import saved
 from tables import assert_same_model, in_files, random_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -42,6 +44,63 @@ def test_same_tree(seed, client, tiny, tmp_path):
     tiny(60, batch=40)
     source = frame.lazy() if seed == 1 else in_files(frame, tmp_path)
     assert_same_model(make().fit(source, "y", "w", client=client), make().fit(frame, "y", "w"))
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["three classes", "claims", "tree of counts", "tree of a quantile", "card of bins", "card of amounts"],
+)
+def test_the_same_model_on_gradients(name, client, as_if_large, tmp_path):
+    frame, learner, target, weights = streamed_cases.case(name)
+    as_if_large()
+    expected, files = (
+        saved(learner.fit(frame, target, weights)),
+        in_files(frame, tmp_path, row_group_size=400),
+    )
+    assert saved(learner.fit(files, target, weights, client=client)) == expected
+
+
+def test_boosting_stops_early_though_one_worker_has_no_rows(client, as_if_large):
+    frame, learner, target, _ = streamed_cases.case("two classes")
+    as_if_large(nodes=100)
+    later = streamed_cases.mixed(1500, seed=1)
+    expected = saved(learner.fit(frame, target, validation=later))
+    assert saved(learner.fit(frame, target, validation=later, client=client)) == expected
+    assert 1 < learner.n_estimators_ < 100
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("call", [3, 28])
+def test_a_worker_that_dies_while_boosting_changes_nothing(call, client, as_if_large, tmp_path, monkeypatch):
+    (frame, learner, target, weights), calls, original = (
+        streamed_cases.case("three classes"),
+        [],
+        cluster.Cluster._relayed,
+    )
+    pids = client.run(os.getpid)
+
+    def after_a_death(site, work):
+        calls.append(work)
+        if len(calls) == call:
+            os.kill(pids[site._places[-1]], signal.SIGKILL)
+        return original(site, work)
+
+    monkeypatch.setattr(cluster.Cluster, "_relayed", after_a_death)
+    as_if_large(nodes=100)
+    got = saved(learner.fit(in_files(frame, tmp_path, row_group_size=400), target, weights, client=client))
+    assert len(calls) > call
+    assert got == saved(learner.fit(frame, target, weights))
+
+
+def test_an_error_in_a_brief_message_reaches_the_user(client, as_if_large, monkeypatch):
+    def fail(*_):
+        raise OSError("the disk is full")
+
+    frame, learner, target, weights = streamed_cases.case("three classes")
+    as_if_large()
+    monkeypatch.setattr("c45_polars.scale.sweeps.count", fail)
+    with pytest.raises(OSError, match="the disk is full"):
+        learner.fit(frame, target, weights, client=client)
 
 
 def test_each_worker_reads_its_own_shard_and_the_client_none(client, tiny, tmp_path, monkeypatch):

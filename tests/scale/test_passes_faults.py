@@ -9,7 +9,14 @@ import numpy as np
 import polars as pl
 import pytest
 
-from c45_polars import C45Classifier, C45RulesClassifier, C50Classifier, load
+from c45_polars import (
+    C45Classifier,
+    C45RulesClassifier,
+    C50Classifier,
+    GradientBoostedClassifier,
+    ScorecardClassifier,
+    load,
+)
 from c45_polars.scale import budget, subtrees
 from tables import DATA, assert_same_model, in_files, random_table
 
@@ -146,6 +153,25 @@ def test_a_full_disk(room, tiny, scratch):
     ):
         model.fit(frame, "y", memory_limit="1MB")
     assert model.to_dict() == before
+
+
+@pytest.mark.parametrize("room", [20_000, 75_000])  # for some of the bins; or for all, but not for the scores
+def test_a_full_disk_in_boosting(room, as_if_large, scratch):
+    as_if_large(room=0)
+    model = GradientBoostedClassifier(n_estimators=2, n_jobs=1).fit(FRAME, "y", memory_limit="1GB")
+    before = model.to_dict()
+    with full_disk(room), pytest.raises(OSError, match=f"temporary data in {scratch}.*TMPDIR"):
+        model.fit(FRAME, "y", memory_limit="1GB")
+    assert model.to_dict() == before
+
+
+@pytest.mark.parametrize("learner", [GradientBoostedClassifier(), ScorecardClassifier()])
+def test_a_damaged_file_among_those_of_a_learner_on_gradients(learner, as_if_large, tmp_path, scratch):
+    as_if_large(room=0)
+    files = in_files(FRAME, tmp_path, row_group_size=500)
+    scribble(tmp_path / "1.parquet")
+    with pytest.raises((OSError, ValueError), match=r"cannot read .*1\.parquet"):
+        learner.fit(files, "y", memory_limit="1GB")
 
 
 def test_ctrl_c_leaves_nothing(c45, tiny, tmp_path, scratch, monkeypatch):
