@@ -1,10 +1,10 @@
-"""Fits in passes, under a memory limit and on Dask, beside the fit in memory."""
+"""Fits in passes, under a memory limit and on Dask, beside the fit in memory and LightGBM's."""
 
 import hashlib
 import re
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,111 +16,148 @@ import polars as pl
 import psutil
 
 import workloads
-from measure import Result, apart, markdown
+from measure import Result, apart, installed, markdown
 from peers import cell, ratio
 
 FILE_ROWS = 1_000_000
-# Tables that would fit in memory, under limits that make them take every path.
-SMALL: dict[str, tuple[Callable[[], pl.DataFrame], str]] = {
-    "floats": (lambda: workloads.floats(100_000), "5MB"),
-    "gaps": (lambda: workloads.gaps(100_000), "10MB"),
-    "flights": (workloads.flights, "30MB"),
-    "fars": (workloads.fars, "10MB"),
-    "sylva": (workloads.sylva, "10MB"),
-}
+FRAME, NO_LIMIT, DASK, LIGHTGBM = "in memory", "no limit", "Dask", "LightGBM"  # any other way is a limit
+HEADER = ["Seconds", "Times in memory", "MB added", "Peak MB", "Disk GB", "Same model"]
 
 
 @contextmanager
-def _files(frames: Iterable[pl.DataFrame]) -> Iterator[str]:
+def _files(make: Callable[[int, int], pl.DataFrame], millions: float, seed: int) -> Iterator[str]:
+    rows = round(millions * 1e6)
     with TemporaryDirectory() as folder:
-        for number, frame in enumerate(frames):
+        for number, start in enumerate(range(0, rows, FILE_ROWS)):
+            frame = make(min(FILE_ROWS, rows - start), 100 * seed + number)
             frame.write_parquet(Path(folder, f"{number:03}.parquet"))
         yield str(Path(folder, "*.parquet"))
 
 
-def _use() -> Result:
-    """This process's peak resident memory, and what it has read from files."""
-    peak = int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024
-    return {"mb": peak / 1e6, "read": psutil.Process().io_counters().read_chars}
+def _resident(field: str) -> float:
+    return int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024 / 1e6
 
 
-def _watch(stack: ExitStack, result: Counter[str]) -> None:
-    """Count passes, levels and temporary data, and the bytes that cross the loopback interface."""
-    from c45_polars.scale.rounds import Rounds
+def _start_watching() -> float:
+    """Forget the peak so far. Returns the MB that are resident."""
+    from c45_polars.scale.memory import give_back_memory
+
+    give_back_memory()
+    Path("/proc/self/clear_refs").write_text("5")
+    return _resident("VmRSS")
+
+
+def _sent() -> int:
+    return psutil.net_io_counters(pernic=True)["lo"].bytes_sent
+
+
+def _count_disk(stack: ExitStack, result: Counter[str]) -> None:
     from c45_polars.scale.spool import Spool
-    from c45_polars.scale.trunk import Trunk
-
-    def a_pass(kind: str) -> None:
-        original = getattr(Rounds, kind)
-
-        def counted(*arguments: Any) -> Any:
-            before = psutil.net_io_counters(pernic=True)["lo"].bytes_sent
-            replies = original(*arguments)
-            result.update({"passes": 1, kind: psutil.net_io_counters(pernic=True)["lo"].bytes_sent - before})
-            return replies
-
-        stack.enter_context(patch.object(Rounds, kind, counted))
-
-    def grow(trunk: Trunk, cases: Any, depth: int, tested_above: Any, original: Any = Trunk.grow) -> Any:
-        if cases.rows > trunk.rows_in_memory:
-            result["levels"] = max(result["levels"], depth + 1)
-        return original(trunk, cases, depth, tested_above)
 
     def close(spool: Spool, original: Any = Spool.close) -> None:
-        result["disk"] = spool.size
+        result["disk"] += spool.size
         original(spool)
 
-    a_pass("_ask")
-    a_pass("_finish")
-    stack.enter_context(patch.object(Trunk, "grow", grow))
     stack.enter_context(patch.object(Spool, "close", close))
 
 
-def _fit(files: str, limit: str | None = None, workers: int = 0) -> Result:
-    from c45_polars import C45Classifier
+def _digest(model: Any) -> str:
+    """Of the whole file; or of a C4.5 tree's tests, since its weights may differ in their last digits."""
+    if type(model).__name__ == "C45Classifier":
+        tree = model.model_.members[0]
+        text = repr(
+            [getattr(tree, part).tolist() for part in ("attribute", "threshold", "parent", "outcome")]
+        )
+    else:
+        text = model._file_text()
+    return hashlib.sha256(text.encode()).hexdigest()
 
-    target, result, client = pl.scan_parquet(files).collect_schema().names()[-1], Counter[str](), None
+
+def _fit(files: str, learner: str, parameters: dict[str, Any], target: str, way: str) -> Result:
+    import c45_polars
+
+    model, result, client = getattr(c45_polars, learner)(**parameters), Counter[str](), None
+    limit = None if way in (FRAME, NO_LIMIT, DASK) else way.removeprefix(f"{DASK}, ")
     with ExitStack() as stack:
-        if workers:
+        if way.startswith(DASK):
             from distributed import Client, LocalCluster
 
             cluster = LocalCluster(
-                n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+                n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
             )
             client = stack.enter_context(Client(stack.enter_context(cluster)))
-        C45Classifier().fit(workloads.floats(2_000), "y", memory_limit="1MB", client=client)  # loads kernels
-        _watch(stack, result)
-        before, start = _use(), time.perf_counter()
-        model = C45Classifier().fit(files, target, memory_limit=limit, client=client)
-        seconds, use = time.perf_counter() - start, _use()
-        if client:
-            use = {"mb": max(own["mb"] for own in client.run(_use).values()), "client_mb": use["mb"]}
-        else:
-            use["read"] -= before["read"]
-    tree = model.model_.members[0]
-    shape = [getattr(tree, part).tolist() for part in ("attribute", "threshold", "parent", "outcome")]
-    digest = hashlib.sha256(repr(shape).encode()).hexdigest()
-    return {**result, **use, "seconds": seconds, "size": model.size_, "tree": digest}
+        brief = {"n_estimators": 1, "max_leaves": 4, "max_rules": 2} if learner != "C45Classifier" else {}
+        first = getattr(c45_polars, learner)()
+        first.set_params(**{name: own for name, own in brief.items() if name in first.get_params()})
+        small = None if way == FRAME else "100MB" if "Scorecard" in learner else "60MB"
+        first.fit(workloads.floats(50_000), target, memory_limit=small, client=client)  # loads the kernels
+        _count_disk(stack, result)
+        before = client.run(_start_watching) if client else {"": _start_watching()}
+        sent, start = _sent(), time.perf_counter()
+        model.fit(
+            pl.read_parquet(files) if way == FRAME else files, target, memory_limit=limit, client=client
+        )
+        seconds, sent = time.perf_counter() - start, _sent() - sent
+        peaks = client.run(_resident, "VmHWM") if client else {"": _resident("VmHWM")}
+    memory = {"mb": max(peaks.values()), "added": max(peaks[own] - before[own] for own in peaks)}
+    return {**result, **memory, "seconds": seconds, "sent": sent, "model": _digest(model)}
 
 
-def _same(result: Result, in_memory: Result) -> str:
-    if "tree" not in result or "tree" not in in_memory:
-        return result.get("note", "")
-    return "yes" if result["tree"] == in_memory["tree"] else "NO"
+def _lightgbm(files: str, rounds: int) -> Result:
+    import lightgbm
+
+    before, start = _resident("VmRSS"), time.perf_counter()
+    frame = pl.read_parquet(files)
+    table = lightgbm.Dataset(frame.drop("y").to_arrow(), (frame["y"] == "yes").to_numpy())
+    del frame
+    lightgbm.train({"objective": "binary", "num_leaves": 48, "verbose": -1}, table, rounds)
+    return {
+        "seconds": time.perf_counter() - start,
+        "mb": _resident("VmHWM"),
+        "added": _resident("VmHWM") - before,
+    }
 
 
-def small_limits() -> str:
-    rows = []
-    for name, (make, limit) in SMALL.items():
-        frame = make()
-        with _files(frame.iter_slices(len(frame) // 4 + 1)) as files:
-            whole, here, dask = apart(_fit, files), apart(_fit, files, limit), apart(_fit, files, limit, 2)
-        row = [name, f"{len(frame):,}", limit, cell(here, "levels", "d"), cell(here, "passes", ",")]
-        for result in (here, dask):
-            row += [cell(result, "seconds", ".3g"), _same(result, whole)]
-        rows.append(row)
-    header = ["Table", "Rows", "Limit", "Levels", "Passes", "Seconds", "Same tree"]
-    return markdown([*header, "Two workers, seconds", "Same tree"], rows)
+def _rows(
+    name: str, files: str, learner: str, parameters: dict[str, Any], target: str, ways: list[str]
+) -> list[list[str]]:
+    results = {way: apart(_fit, files, learner, parameters, target, way) for way in ways if way != LIGHTGBM}
+    if LIGHTGBM in ways and installed("lightgbm"):
+        results[LIGHTGBM] = apart(_lightgbm, files, parameters["n_estimators"])
+    whole, rows = results.get(FRAME, {}), []
+    for way, own in results.items():
+        same = own.get("note", "")
+        if way != FRAME and "model" in own and "model" in whole:
+            same = "yes" if own["model"] == whole["model"] else "NO"
+        figures = [
+            cell(own, "seconds", ".0f"),
+            ratio(own, whole),
+            cell(own, "added", ",.0f"),
+            cell(own, "mb", ",.0f"),
+        ]
+        how = f"{way}; {own['sent'] / 1e9:.1f} GB sent" if way.startswith(DASK) and "sent" in own else way
+        rows.append([name, how, *figures, cell(own, "disk", ".1f", 1e-9), same])
+        print(*rows[-1], sep=" | ", flush=True)
+    return rows
+
+
+def large_gradients(seed: int, most_millions: float) -> str:
+    boosting, ways = "GradientBoostedClassifier", [FRAME, NO_LIMIT, "300MB", DASK]
+    with _files(workloads.floats, min(10, most_millions), seed) as files:
+        rows = _rows("Boosting, 100 rounds", files, boosting, {"n_estimators": 100}, "y", [*ways, LIGHTGBM])
+        rows += _rows("Scorecard", files, "ScorecardClassifier", {}, "y", [FRAME, "300MB", DASK])
+        rows += _rows("Tree for a number", files, "TreeRegressor", {}, "x4", [FRAME, "300MB", DASK])
+    if most_millions >= 50:
+        with _files(workloads.floats, 50, seed) as files:
+            rows += _rows(
+                "Boosting, 20 rounds, 50 million",
+                files,
+                boosting,
+                {"n_estimators": 20},
+                "y",
+                ["1GB", LIGHTGBM],
+            )
+    return markdown(["Learner", "How", *HEADER], rows)
 
 
 def _many_classes(rows: int, seed: int) -> pl.DataFrame:
@@ -130,48 +167,15 @@ def _many_classes(rows: int, seed: int) -> pl.DataFrame:
     return frame.with_columns(y=(places * 300 // rows + noise) % 300)
 
 
-def large_tables(seed: int, most_millions: float) -> str:
-    times, costs = [], []
+def large_trees(seed: int, most_millions: float) -> str:
+    rows = []
     for table, make, millions, ways in (
-        ("floats", workloads.floats, 10, [(None, 0), ("1GB", 0), ("1GB", 1), ("1GB", 2)]),
-        ("floats", workloads.floats, 50, [("1GB", 0)]),
-        ("gaps", workloads.gaps, 3, [(None, 0), ("1GB", 0)]),
-        ("gaps with 300 classes", _many_classes, 0.1, [(None, 0), ("100MB", 0)]),
+        ("floats", workloads.floats, 10, [FRAME, "1GB", f"{DASK}, 1GB"]),
+        ("floats", workloads.floats, 50, ["1GB"]),
+        ("gaps", workloads.gaps, 3, [FRAME, "300MB"]),
+        ("gaps with 300 classes", _many_classes, 0.1, [FRAME, "100MB"]),
     ):
-        if millions > most_millions:
-            continue
-        rows = round(millions * 1e6)
-        sizes = [min(FILE_ROWS, rows - start) for start in range(0, rows, FILE_ROWS)]
-        with _files(make(size, 100 * seed + number) for number, size in enumerate(sizes)) as files:
-            results = {way: apart(_fit, files, *way) for way in ways}
-        whole = results.get((None, 0), {})
-        for (limit, workers), own in results.items():
-            how = f"Dask, {workers} × {limit}" if workers else limit or "in memory"  # noqa: RUF001
-            name = f"{table}, {millions} million, {how}"
-            figures = [cell(own, "seconds", ".0f"), ratio(own, whole), cell(own, "mb", ",.0f")]
-            figures += [cell(own, "client_mb", ",.0f"), cell(own, "size", ","), _same(own, whole)]
-            times.append([name, *figures])
-            if limit and "levels" in own:
-                sent = [f"{own['_ask'] / own['levels'] / 1e6:,.0f}", f"{own['_finish'] / 1e6:,.0f}"]
-                disk = [cell(own, key, ",.1f", 1e-9) for key in ("disk", "read")]
-                costs.append([name, own["levels"], own["passes"], *disk, *(sent if workers else ["", ""])])
-    return "\n\n".join(
-        [
-            markdown(
-                [
-                    "Rows and limit",
-                    "Seconds",
-                    "Times in memory",
-                    "Peak MB",
-                    "Client's MB",
-                    "Leaves",
-                    "Same tree",
-                ],
-                times,
-            ),
-            markdown(
-                ["", "Levels", "Passes", "Disk GB", "GB read", "MB sent per level", "MB sent for subtrees"],
-                costs,
-            ),
-        ]
-    )
+        if millions <= most_millions:
+            with _files(make, millions, seed) as files:
+                rows += _rows(f"{table}, {millions} million", files, "C45Classifier", {}, "y", ways)
+    return markdown(["Table", "How", *HEADER], rows)

@@ -21,8 +21,8 @@ import workloads
 DOCS = Path(__file__).parent.parent / "docs"
 # Where the parts go that are not in speed.md.
 PAGES = {
-    "large-tables": DOCS / "large.md",
-    "small-limits": DOCS / "large.md",
+    "large-gradients": DOCS / "large.md",
+    "large-trees": DOCS / "large.md",
     "ranking": DOCS / "learners.md",
     "boosting-plain": DOCS / "boosting.md",
     "boosting-defaults": DOCS / "boosting.md",
@@ -62,7 +62,7 @@ def main() -> None:
     )
     parser.add_argument("--trees", type=int, default=100, help="in each forest; 10 takes minutes")
     parser.add_argument(
-        "--most-millions", type=float, default=50, help="large-tables leaves out tables with more rows"
+        "--most-millions", type=float, default=50, help="the large parts leave out tables with more rows"
     )
     parser.add_argument("--output", type=Path, help="a Markdown file; the plot goes beside it")
     arguments = parser.parse_args()
@@ -97,8 +97,8 @@ def main() -> None:
         "cliffs": lambda: cliffs.cliffs(seed),
         "small": shapes.small,
         "start-up": shapes.start_up,
-        "large-tables": lambda: larger.large_tables(seed, arguments.most_millions),
-        "small-limits": larger.small_limits,
+        "large-gradients": lambda: larger.large_gradients(seed, arguments.most_millions),
+        "large-trees": lambda: larger.large_trees(seed, arguments.most_millions),
     }
     elsewhere = {} if arguments.output else PAGES
     if unknown := set(arguments.parts) - set(parts):
