@@ -67,7 +67,7 @@ class _ShardedBooster(Booster):
         scores = np.zeros((len(course.base), 0), np.float32)
         self._shared = new_shared(ground.layout, self.settings, scores, course.leaves, histograms=1)
         self._cases, self._scratch = ground.layout.without_rows(), new_scratch()
-        self._packing = NONE
+        self._packing, self._last_gain = NONE, 0.0
 
     def _sweep(self, tree: Explored, done: int, slots: Array | None = None) -> sweeps.Sweep:
         course, splits = self.course, tree.nodes[tree.splits]
@@ -139,13 +139,14 @@ class _ShardedBooster(Booster):
                         kept[node] = child
 
     def _explored(self, number: int) -> tuple[Explored, list[int]]:
-        tree = Explored(self.course.leaves)
+        tree = Explored(self.course.leaves, self._last_gain)
         kernels.start_tree(self._shared, number, tree.nodes)
         kept = {0: self._root_counts(tree)}
         self._search(tree, 0, kept[0])
         while tree.next_splits(order := tree.order()):
             kept = {node: kept[node] for node in order if node in kept}
             self._split(tree, order, kept)
+        self._last_gain = float(tree.nodes["gain"][order].min()) if order else 0.0
         return tree, order
 
     def _grow(self, first: int, most: int) -> Grown:

@@ -14,6 +14,7 @@ from c45_kernels.layout import NONE, Array
 from c45_kernels.vectors import SET_BYTES
 
 _SPARE = 3  # splits that may be made in vain, for each that is needed
+_PROMISING = 0.7  # of that gain
 
 
 @dataclass(frozen=True)
@@ -26,8 +27,9 @@ class Finished:
 class Explored:
     """A tree with all the splits that have been made. Split i has the children 2i + 1 and 2i + 2."""
 
-    def __init__(self, leaves: int) -> None:
-        self.needed = leaves - 1
+    def __init__(self, leaves: int, last_gain: float = 0.0) -> None:
+        """`last_gain` is that of the weakest split in a tree like this one."""
+        self.needed, self._promising = leaves - 1, _PROMISING * last_gain
         size = 2 * (1 + _SPARE) * self.needed + 1
         self.nodes, self.sets = np.zeros(size, NODE), np.zeros((size, SET_BYTES), np.uint8)
         self.splits: list[int] = []
@@ -48,6 +50,14 @@ class Explored:
         """Those in the `order` that are yet to be made, if there is room. The first is sure to stay."""
         children = self.nodes["first_child"][order].tolist()
         waiting = [node for node, child in zip(order, children, strict=True) if child == NONE]
+        if waiting:  # the weak ones wait, as better ones will probably turn up
+            gains = self.nodes["gain"][waiting]
+            self._promising = min(self._promising, _PROMISING * gains.max())
+            waiting = [
+                node
+                for node, gain in zip(waiting, gains, strict=True)
+                if gain >= self._promising or node == waiting[0]
+            ]
         return waiting[: max(1, _SPARE * self.needed - len(self.splits))]
 
     def finished(self, order: list[int]) -> Finished:

@@ -1,5 +1,6 @@
 """Rows on disk, in one temporary file. It has no name, so it goes with the process however that ends."""
 
+import mmap
 import tempfile
 import threading
 import weakref
@@ -100,6 +101,12 @@ class Spool:
         with self._lock:
             self._file.seek(offset)
             self._file.readinto(values.data)
+
+    def mapped(self, offset: int, size: int) -> Array:
+        """These bytes, without a copy. They take memory only where they are read, and until they are dropped."""
+        start = offset - offset % mmap.ALLOCATIONGRANULARITY
+        pages = mmap.mmap(self._file.fileno(), offset + size - start, offset=start)
+        return np.frombuffer(pages, np.uint8, size, offset - start)
 
     def write_at(self, offset: int, values: Array) -> None:
         try:

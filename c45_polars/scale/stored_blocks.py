@@ -64,17 +64,30 @@ class Lane:
 
 
 class StoredBlock(Block):
+    """Floats that are all the same take no room, and those that are classes take a byte each."""
+
     def __init__(self, block: Block, lane: Lane) -> None:
         super().__init__(block.first, block.rows, {})
-        self.lane, self._on_disk = lane, dict[str, _OnDisk]()
+        self.lane, self._on_disk, self._narrowed = lane, dict[str, _OnDisk](), dict[str, np.dtype[Any]]()
         for name, array in block.arrays.items():
-            is_even = array.ndim == 1 and array.dtype.kind == "f" and (array == array[0]).all()
-            self[name] = np.broadcast_to(array[0], len(array)) if is_even else array
+            if array.dtype.kind == "f" and (array == array[0]).all():
+                self[name] = np.broadcast_to(array[0], len(array))
+            elif array.dtype.kind == "f" and (array == (narrow := array.clip(0, 255).astype(np.uint8))).all():
+                self[name], self._narrowed[name] = narrow, array.dtype
+            else:
+                self[name] = array
 
     def __contains__(self, name: str) -> bool:
         return name in self.arrays or name in self._on_disk
 
     def __getitem__(self, name: str) -> Array:
+        return (
+            self._as_stored(name).astype(self._narrowed[name])
+            if name in self._narrowed
+            else self._as_stored(name)
+        )
+
+    def _as_stored(self, name: str) -> Array:
         if name in self.arrays:
             return self.arrays[name]
         stored = self._on_disk[name]
@@ -92,6 +105,7 @@ class StoredBlock(Block):
 
     def _forget(self, name: str) -> None:
         self._on_disk.pop(name, None)
+        self._narrowed.pop(name, None)
         if name in self.arrays and not is_constant(array := self.arrays.pop(name)):
             self.lane.takes(name, -array.nbytes)
 
@@ -110,18 +124,27 @@ class StoredBlock(Block):
 
     def lent(self, name: str, lines: Iterable[int] | None = None, purpose: str = "") -> Array:
         """For a kernel, until the next block is lent. If it is on disk, only these `lines` are read."""
+        if name in self._narrowed or (name in self.arrays and is_constant(self.arrays[name])):
+            return self._spelled_out(name, purpose or name)
         if name in self.arrays:
-            return self._filled(name, purpose) if is_constant(self.arrays[name]) else self.arrays[name]
+            return self.arrays[name]
         stored = self._on_disk[name]
         array = self.lane.buffer(purpose or name, stored.shape, stored.dtype)
         for stretch in self._stretches(name, array, lines):
             self.lane.spool.read_at(*stretch)
         return array
 
-    def _filled(self, name: str, purpose: str) -> Array:
-        constant = self.arrays[name]
-        array = self.lane.buffer(purpose or name, constant.shape, constant.dtype)
-        array.fill(constant[0])
+    def viewed(self, name: str) -> Array:
+        """Bytes that a kernel will only read, and perhaps only here and there."""
+        if name in self.arrays:
+            return self.arrays[name]
+        stored = self._on_disk[name]
+        return self.lane.spool.mapped(stored.chunk.offset, stored.chunk.rows).reshape(stored.shape)
+
+    def _spelled_out(self, name: str, purpose: str) -> Array:
+        stored = self._as_stored(name)
+        array = self.lane.buffer(purpose, stored.shape, self._narrowed.get(name, stored.dtype))
+        array[:] = stored
         return array
 
     def give_back(self, name: str, array: Array, lines: Iterable[int] | None = None) -> None:

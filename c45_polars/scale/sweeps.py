@@ -109,10 +109,7 @@ class _Sweeper:
 
     def divide(self, block: StoredBlock, shared: Shared, first: int) -> None:
         sweep = self.sweep
-        cases = self.cases._replace(
-            by_row=block.lent(BY_ROW, None if len(self.counts) else ()),
-            by_column=block.lent(BY_COLUMN, set(sweep.splits["column"][first:].tolist())),
-        )
+        cases = self.cases._replace(by_row=block.viewed(BY_ROW), by_column=block.viewed(BY_COLUMN))
         shared = shared._replace(sides=self.lane.buffer("sides", (2, len(shared.learned)), np.uint64))
         divide_block(
             cases, shared, self.scratch, sweep.splits, sweep.sets, first, sweep.slots, self.counts, self.sizes
