@@ -12,7 +12,7 @@ from c45_polars import team
 from c45_polars.cli.main import main
 from c45_polars.data import columns, lowering, matching
 from c45_polars.learn import prepared
-from c45_polars.learn.gradient import boosting, quantiles, table
+from c45_polars.learn.gradient import binning, binning_in_passes, boosting, quantiles
 from c45_polars.learn.scorecard import basis
 from c45_polars.learn.tree import pruning
 from c45_polars.scale import exact_tree, in_passes, streamed
@@ -146,7 +146,8 @@ def as_if_large(monkeypatch):
         monkeypatch.setattr(streamed, "block_budget", lambda *_: BlockBudget(batch, room, 2, nodes, nodes))
         monkeypatch.setattr(basis, "BASIS_ROWS", 1500)
         monkeypatch.setattr(boosting, "_STRATIFIED_ROWS", 2900)
-        monkeypatch.setattr(table, "LEVEL_ROWS", 1000)
+        for module in (binning, binning_in_passes):
+            monkeypatch.setattr(module, "LEVEL_ROWS", 1000)
         monkeypatch.setattr(quantiles, "QUANTILE_ROWS", 1000)
 
     return use

@@ -22,9 +22,9 @@ from c45_polars.scale.packed import Packed
 from c45_polars.scale.passes import NodeCases
 from c45_polars.scale.plan import Plan, Target
 from c45_polars.scale.rounds import Rounds, Task, together
+from c45_polars.scale.spilling import GROWING, HELD_OUT, spill
 from c45_polars.scale.splitting import Splitter
 from c45_polars.scale.streamed import Streamed
-from c45_polars.scale.survey import GROWING, HELD_OUT, spill
 from c45_polars.scale.trunk import Trunk
 
 _FEW_ROWS = 50_000  # not worth sharing out

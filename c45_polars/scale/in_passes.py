@@ -17,13 +17,16 @@ from c45_polars.learn.rows import Part, gathered, in_memory
 from c45_polars.learn.workers import Workers
 from c45_polars.model.model import Model
 from c45_polars.progress import Progress, compile_notice, wanted
+from c45_polars.scale.attributes import find_attributes
 from c45_polars.scale.budget import AMPLE, Limit, batch_rows, parse_limit
 from c45_polars.scale.exact_tree import exact_tree
 from c45_polars.scale.needs import Needs
+from c45_polars.scale.reader import Reader
 from c45_polars.scale.rounds import LocalSite, Rounds, Site
 from c45_polars.scale.shard import Shard
-from c45_polars.scale.streamed import Reader, Streamed
-from c45_polars.scale.survey import Survey, codings_of, find_attributes
+from c45_polars.scale.spilling import codings_of
+from c45_polars.scale.streamed import Streamed
+from c45_polars.scale.survey import Survey
 from c45_polars.team import Team, thread_count
 
 _FEW_CELLS = 2**22  # that are not worth sharing out among workers

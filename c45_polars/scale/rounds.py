@@ -15,6 +15,7 @@ from c45_polars.scale.subtrees import Job, Subtree
 from c45_polars.team import thread_count
 
 Result = TypeVar("Result")
+NO_PILE = -1  # for a question about the user's table
 
 
 @dataclass(frozen=True)

@@ -103,7 +103,7 @@ class Spool:
             self._file.readinto(values.data)
 
     def mapped(self, offset: int, size: int) -> Array:
-        """These bytes, without a copy. They take memory only where they are read, and until they are dropped."""
+        """Without a copy. These bytes take memory only where they are read, and until they are dropped."""
         start = offset - offset % mmap.ALLOCATIONGRANULARITY
         pages = mmap.mmap(self._file.fileno(), offset + size - start, offset=start)
         return np.frombuffer(pages, np.uint8, size, offset - start)

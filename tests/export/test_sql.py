@@ -224,7 +224,7 @@ def test_the_command_takes_the_options(c45):
 
 def test_the_manual_shows_the_queries_as_they_are_now(capsys, monkeypatch):
     monkeypatch.chdir(ROOT)
-    page, names = (ROOT / "docs/run.md").read_text(encoding="utf-8"), {}
+    page, names = (ROOT / "docs/sql.md").read_text(encoding="utf-8"), {}
     exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], names)
     examples = re.findall(r"```python\n([^`]*)```\n\n```sql\n(.*?)```", page, re.DOTALL)
     assert len(examples) == 2

@@ -16,11 +16,12 @@ from c45_polars.data.schema import Attribute
 from c45_polars.data.target import class_numbers
 from c45_polars.data.trends import check_directions, check_telltales, directions_of
 from c45_polars.learn.classes import classification_of
+from c45_polars.learn.gradient.binning import binned
 from c45_polars.learn.gradient.blocks import SIZES, TARGETS, WEIGHTS
 from c45_polars.learn.gradient.boosting import CASES_PER_EVENT, BoostingSpec, Problem, boosted, spec_from
 from c45_polars.learn.gradient.guide import ClassGuiding
 from c45_polars.learn.gradient.losses import class_loss
-from c45_polars.learn.gradient.table import Aimed, Wanted, binned
+from c45_polars.learn.gradient.table import Aimed, Wanted
 from c45_polars.learn.gradient.trees import gains_of, nodes_of, trees_of
 from c45_polars.learn.gradient.validation import Validation
 from c45_polars.learn.gradient.weighing import Weighed, weighed

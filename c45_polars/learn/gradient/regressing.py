@@ -15,10 +15,11 @@ from c45_polars.data.number_examples import NumberExamples
 from c45_polars.data.quantities import checked_exposures
 from c45_polars.data.schema import Attribute
 from c45_polars.data.trends import check_slopes, slopes_of
+from c45_polars.learn.gradient.binning import binned
 from c45_polars.learn.gradient.blocks import SIZES, TARGETS, WEIGHTS, Block
 from c45_polars.learn.gradient.boosting import CASES_PER_EVENT, BoostingSpec, Problem, boosted, spec_from
 from c45_polars.learn.gradient.number_losses import engine_loss
-from c45_polars.learn.gradient.table import Aimed, Judging, Wanted, binned
+from c45_polars.learn.gradient.table import Aimed, Judging, Wanted
 from c45_polars.learn.gradient.trees import gains_of, nodes_of, trees_of
 from c45_polars.learn.gradient.validation import Validation
 from c45_polars.learn.gradient.weighing import Weighed, weighed
