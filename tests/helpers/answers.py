@@ -16,7 +16,7 @@ from c45_polars import C45Classifier, C50Classifier, GradientBoostedClassifier, 
 from c45_polars.data import columns
 from c45_polars.learn import prepared
 from c45_polars.learn.scorecard import smoothing
-from c45_polars.scale import in_passes
+from c45_polars.scale import exact_tree, in_passes
 from c45_polars.scale.budget import Budget
 from paths import PATHS
 from tables import random_table
@@ -51,7 +51,7 @@ def answers():
         for learner in (C45Classifier(), C50Classifier(rules=True, pruning="probability")):
             found[f"sorted {learner}"] = _answer(learner.fit(frame, "y"), frame)
     with (
-        mock.patch.object(in_passes, "budget_for", lambda *_: Budget(30, 16, 20, 20_000)),
+        mock.patch.object(exact_tree, "budget_for", lambda *_: Budget(30, 16, 20, 20_000)),
         mock.patch.object(in_passes, "batch_rows", lambda *_: 40),
     ):
         for seed in range(len(large_cases.LEARNERS)):
