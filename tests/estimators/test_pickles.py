@@ -2,23 +2,17 @@ import copy
 import pickle
 
 import numpy as np
-import polars as pl
 import pytest
 
 from c45_polars import C45Classifier, C50Classifier, load
-from tables import DATA
-
-RELEASED = sorted((DATA / "models").glob("*.pickle"))
-ROWS = pl.read_parquet(DATA / "models" / "rows.parquet")
+from saved import ROWS, SAVED, assert_gives_saved_answers
 
 
 @pytest.mark.quick
-@pytest.mark.parametrize("path", RELEASED, ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", SAVED, ids=lambda path: path.stem)
 def test_released_pickles_give_the_answers_they_gave(path):
-    model, answers = pickle.loads(path.read_bytes()), pl.read_csv(path.with_suffix(".csv"))
-    np.testing.assert_allclose(model.predict_proba(ROWS), answers.drop("prediction").to_numpy(), atol=1e-12)
-    assert model.predict(ROWS).tolist() == answers["prediction"].to_list()
-    from_file = load(path.with_suffix(".json"))
+    model, from_file = pickle.loads(path.with_suffix(".pickle").read_bytes()), load(path)
+    assert_gives_saved_answers(model, path)
     assert (model.get_params(), model.to_text()) == (from_file.get_params(), from_file.to_text())
     assert b"c45_polars.model" not in pickle.dumps(model)
 

@@ -9,18 +9,14 @@ import pytest
 
 from amounts import fitted
 from c45_polars import C45Classifier, load
-from tables import DATA, textbook
-
-SAVED = sorted((DATA / "models").glob("*.json"))
-ROWS = pl.read_parquet(DATA / "models" / "rows.parquet")
+from saved import ROWS, SAVED, answers_of, assert_gives_saved_answers
+from tables import textbook
 
 
 @pytest.mark.quick
 @pytest.mark.parametrize("path", SAVED, ids=lambda path: path.stem)
 def test_released_files_give_the_answers_they_gave(path):
-    model, answers = load(path), pl.read_csv(path.with_suffix(".csv"))
-    np.testing.assert_allclose(model.predict_proba(ROWS), answers.drop("prediction").to_numpy(), atol=1e-12)
-    assert model.predict(ROWS).tolist() == answers["prediction"].to_list()
+    assert_gives_saved_answers(load(path), path)
 
 
 @pytest.mark.parametrize("path", SAVED, ids=lambda path: path.stem)
@@ -30,7 +26,7 @@ def test_released_files_are_saved_again_whole(path, tmp_path):
     again = load(tmp_path / "m.json")
     assert (again.to_text(), again.get_params()) == (model.to_text(), model.get_params())
     assert str(again.describe()) == str(model.describe())
-    np.testing.assert_array_equal(again.predict_proba(ROWS), model.predict_proba(ROWS))
+    np.testing.assert_array_equal(answers_of(again), answers_of(model))
 
 
 def places(value, path=()):
@@ -90,8 +86,13 @@ def edited_models(path, tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.parametrize("path", SAVED, ids=lambda path: path.stem)
-@pytest.mark.parametrize("saved_again", [False, True])
+@pytest.mark.parametrize(
+    ("path", "saved_again"),
+    # An old file that is saved again has today's format, but none of them is a sum of gradient trees.
+    [(path, again) for path in SAVED if path.stem < "v3" for again in (False, True)]
+    + [(path, False) for path in SAVED if path.stem.startswith("v3-gradient")],
+    ids=lambda own: getattr(own, "stem", None),
+)
 def test_an_edited_file_is_refused_or_is_a_sound_model(path, saved_again, tmp_path):
     if saved_again:
         load(path).save(path := tmp_path / "new.json")
