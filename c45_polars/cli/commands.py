@@ -37,6 +37,7 @@ from c45_polars.estimators.c45 import C45Classifier
 from c45_polars.estimators.loading import AnyEstimator, load
 from c45_polars.estimators.splits import split_report
 from c45_polars.evaluation.printout import as_text, stability_blocks
+from c45_polars.evaluation.stability import compared
 from c45_polars.explain.contributions import Contributions, Reasons
 from c45_polars.explain.explanation import Explanation
 from c45_polars.model.reader import BatchReader
@@ -119,17 +120,17 @@ def monitor(arguments: Namespace) -> None:
     inputs = [arguments.data, arguments.model, arguments.reference or arguments.data]
     check_output(arguments.output, inputs, _TABLE_SUFFIXES)
     estimator, source = _model_and_data(arguments)
-    reference = None
+    reader, reference = reader_of(estimator), None
     if arguments.reference is not None:
-        reference = reader_of(estimator).open(arguments.reference, **given_flags(arguments, READING))
-    figures = estimator.stability(source, reference=reference, by=arguments.by)
+        reference = reader.open(arguments.reference, **given_flags(arguments, READING))
+    comparison = compared(reader, source, reference, arguments.by)
     report_reading(source)
     if arguments.output is not None:
-        write_table([figures.to_dict()], arguments.output)
+        write_table([comparison.frame().to_dict()], arguments.output)
     elif arguments.json:
-        print_results(json.dumps(figures.to_dicts(), default=str))
+        print_results(json.dumps(comparison.frame().to_dicts(), default=str))
     else:
-        print_results(as_text(stability_blocks(figures, arguments.by)))
+        print_results(as_text(stability_blocks(comparison)))
 
 
 def _explainer(arguments: Namespace, reader: BatchReader) -> Contributions | Explanation:

@@ -7,7 +7,7 @@ import polars as pl
 
 from c45_polars.data.target import checked_weights, class_numbers
 from c45_polars.estimators.base import Estimator
-from c45_polars.evaluation.stability import stability
+from c45_polars.evaluation.stability import compared
 from c45_polars.explain.contributions import Contributions, Reasons
 from c45_polars.explain.effects import effects
 from c45_polars.model.task import Regression
@@ -154,4 +154,5 @@ class Oversight(Estimator):
         ('rain', 0.5, 0.0, 0.25)
         """
         reader = self._reader()
-        return stability(reader, reader.open(X), None if reference is None else reader.open(reference), by)
+        other = None if reference is None else reader.open(reference)
+        return compared(reader, reader.open(X), other, by).frame()

@@ -6,8 +6,9 @@ from typing import Any
 
 import polars as pl
 
+from c45_polars.evaluation.drift import judged
 from c45_polars.evaluation.figures import Figures
-from c45_polars.evaluation.stability import SCHEMA
+from c45_polars.evaluation.stability import Comparison
 from c45_polars.explain.numbers import percent, quantity, times, whole
 from c45_polars.explain.rates import measure_of
 from c45_polars.model.model import Model
@@ -158,27 +159,23 @@ def gains_blocks(label: Any, gains: pl.DataFrame, calibration: pl.DataFrame) -> 
     yield [list(row) for row in zip(*columns, strict=True)]
 
 
-def _verdict(index: float | None) -> str:
-    if index is None or index < STABLE:
-        return ""
-    return "moved" if index < SHIFTED else "shifted"
-
-
-def stability_blocks(figures: pl.DataFrame, by: str | None) -> Iterator[Block]:
+def stability_blocks(comparison: Comparison) -> Iterator[Block]:
     """The score, and then the columns that have moved most."""
-    for part in [figures] if by is None else figures.partition_by(by, maintain_order=True):
-        if by is not None:
-            yield f"{plain(by)} = {'unknown' if part[0, by] is None else value_text(part[0, by])}"
-        columns = part[1:].sort("psi", descending=True, maintain_order=True)
+    is_unsure = False
+    for key, figures in judged(comparison):
+        if comparison.periods is not None:
+            yield f"{plain(comparison.periods.name)} = {'unknown' if key is None else value_text(key)}"
+        columns = figures[1:].sort("psi", descending=True, maintain_order=True)
         rows = [["", "PSI", "", "unknown", "was", "new or out of range"]]
-        for name, index, *shares in pl.concat([part[:1], columns]).select(SCHEMA.names()).rows():
+        for name, index, *shares, level in pl.concat([figures[:1], columns]).rows():
             texts = ["" if share is None else percent(share) for share in shares]
-            rows.append(
-                ["The score" if name is None else plain(name), _share(index), _verdict(index), *texts]
-            )
+            title = "The score" if name is None else plain(name)
+            rows.append([title, _share(index), "" if level == "stable" else level, *texts])
+            is_unsure |= level == "too few cases"
         yield from (rows, "")
     yield f"A PSI under {STABLE} is usually taken as stable, and one over {SHIFTED} as a shift."
-    yield "On a table of a few hundred rows or fewer, chance alone can pass those marks."
+    if is_unsure:
+        yield "Where there are too few cases, chance alone could give such an index."
 
 
 def as_text(blocks: Iterable[Block]) -> str:

@@ -170,6 +170,15 @@ class Comparison:
             )
         return pl.DataFrame(rows, SCHEMA, orient="row")
 
+    def frame(self) -> pl.DataFrame:
+        """The figures of every group."""
+        if (keys := self.periods) is None:
+            return self.figures(self.groups[None])
+        frames = [self.figures(self.groups[key]) for key in keys.to_list()]
+        return pl.concat(frames).insert_column(
+            0, keys.gather(np.repeat(np.arange(len(keys)), list(map(len, frames))))
+        )
+
 
 def compared(reader: BatchReader, source: Source, reference: Source | None, by: str | None) -> Comparison:
     profile, categories = profile_of(reader.model), dict[str, set[Any]]()
@@ -202,13 +211,3 @@ def compared(reader: BatchReader, source: Source, reference: Source | None, by: 
     if by is not None:
         comparison.periods = pl.concat(periods).unique().sort(nulls_last=True).alias(by)
     return comparison
-
-
-def stability(reader: BatchReader, source: Source, reference: Source | None, by: str | None) -> pl.DataFrame:
-    comparison = compared(reader, source, reference, by)
-    if (keys := comparison.periods) is None:
-        return comparison.figures(comparison.groups[None])
-    frames = [comparison.figures(comparison.groups[key]) for key in keys.to_list()]
-    return pl.concat(frames).insert_column(
-        0, keys.gather(np.repeat(np.arange(len(keys)), list(map(len, frames))))
-    )

@@ -154,6 +154,17 @@ def test_the_command(c45):
     assert query.strip() == model.to_sql("t", points=True, reasons=2)
 
 
+def test_the_command_does_not_take_chance_for_a_shift(c45, card):
+    card.save("m.json")
+    weeks = SAME.with_columns(week=pl.int_range(pl.len()) // 40)
+    weeks.write_csv("same.csv")
+    assert card.stability(weeks, by="week")["psi"].max() > 0.25
+    printed = c45("monitor", "m.json", "same.csv", "--by", "week")[1]
+    assert "too few cases" in printed
+    assert "moved" not in printed
+    assert "shifted" not in printed
+
+
 def test_folds_keep_groups_whole_and_test_on_later_periods(c45):
     """A customer's rows are copies, which a fold that split them would simply remember."""
     rng = np.random.default_rng(0)
