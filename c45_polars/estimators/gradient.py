@@ -23,7 +23,7 @@ class Boosting(Estimator):
         "held-out cases say when to stop.",
         "max_leaves": "The most leaves in a tree, up to 4,096. By default it follows the table's size.",
         "max_features": "The share of the columns that each node may test. By default it follows the table.",
-        "min_cases": "About the fewest cases in a leaf; by default 5.",
+        "min_cases": "About the fewest cases in a leaf. By default it follows the table's size.",
     }
 
     def fit(

@@ -243,3 +243,12 @@ def test_a_tree_of_many_small_leaves_counts_them_right():
     assert model.size_ > 500
     np.testing.assert_allclose(model.rules()[:, 3:], model.rules(x, y)[:, 3:], atol=1e-3)
     assert model.score(x, y) > 0.999
+
+
+@pytest.mark.parametrize("loss", ["squared", "poisson", "tweedie", "gamma"])
+def test_a_large_amount_does_not_pass_for_many_cases(loss):
+    rng = np.random.default_rng(0)
+    X = rng.random((4000, 3))
+    model = TreeRegressor(loss=loss, min_cases=100, max_leaves=25).fit(X, rng.lognormal(X[:, 0], 2))
+    assert model.size_ == 25
+    assert model.rules()["cases"].min() >= 100

@@ -34,6 +34,7 @@ from c45_polars.learn.rows import Part, Rows
 from c45_polars.learn.workers import Workers
 from c45_polars.model.combination import Combination
 from c45_polars.model.model import Model, Training
+from c45_polars.model.number_loss import NumberLoss
 from c45_polars.model.task import Regression
 from c45_polars.model.weights import TargetSums
 from c45_polars.team import Team
@@ -91,6 +92,14 @@ class NumberTreeLearner(NumberLearner):
     def trees(self) -> int:
         return FOLD_COUNT if self.max_leaves is None else 1
 
+    @property
+    def _shaping_loss(self) -> NumberLoss:
+        """The grower counts cases by their hessians, and past Poisson's a large amount passes for many.
+
+        At the root all these losses have the same gradients.
+        """
+        return NumberLoss("poisson") if self.min_cases and self.loss.power else self.loss
+
     def _growth(self, problem: Problem) -> Growth:
         """With as many leaves as there is room for."""
         rows = problem.rows.count
@@ -115,7 +124,7 @@ class NumberTreeLearner(NumberLearner):
         team = workers.team if folds == 1 else Team(1)
 
         def held_out_gains(growth: Growth, fold: int) -> Array:
-            booster = grown(ground, self.loss, growth, seed, fold, team)
+            booster = grown(ground, self._shaping_loss, growth, seed, fold, team)
             learned, held = (NodeCases.of(booster, self.loss, fold, is_inside) for is_inside in (False, True))
             booster.release()
             values, worths = shrunk(learned, ground.layout.columns)
@@ -145,7 +154,8 @@ class NumberTreeLearner(NumberLearner):
         else:
             tests = self._chosen_tests(problem, growth, seed, workers) if task.spread else 0
         leaves = max(tests + 1, min(growth.leaves, 2 * (tests + 1) + _SPARE_LEAVES))
-        booster = grown(problem.ground, self.loss, replace(growth, leaves=leaves), seed, NONE, workers.team)
+        growth = replace(growth, leaves=leaves)
+        booster = grown(problem.ground, self._shaping_loss, growth, seed, NONE, workers.team)
         cases = NodeCases.of(booster, self.loss)
         values, worths = shrunk(cases, columns)
         levels, kept = cut_to(cases.levels, in_order_of_worth(cases.levels, worths)[:tests])
