@@ -70,7 +70,7 @@ class Matcher:
         return codes | dict.fromkeys(unknown, 0)
 
     @cached_property
-    def _is_flag(self) -> bool:
+    def is_flag(self) -> bool:
         """Whether it was learned as numbers, but its tests only tell 1 from 0."""
         if self.kind != "numbers" or self.attribute.dtype.is_decimal():
             return False
@@ -100,7 +100,7 @@ class Matcher:
             if attribute.markers and dtype.is_numeric():
                 series = without_markers(series, attribute.markers)
             return as_flags(series, attribute.dtype)
-        if isinstance(dtype, pl.Boolean) and self._is_flag:
+        if isinstance(dtype, pl.Boolean) and self.is_flag:
             return series.cast(attribute.dtype)
         if attribute.null_values and self.kind != "text" and kind_of(dtype, attribute.name) == self.kind:
             return without_values(series, attribute.null_values, attribute.dtype)

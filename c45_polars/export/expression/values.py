@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from c45_polars.data.matching import goes_by_rank
+from c45_polars.data.matching import Matcher, goes_by_rank
 from c45_polars.data.precision import applied, forms, is_narrow, known_forms, null_forms
 from c45_polars.data.quantities import LARGEST
 from c45_polars.data.schema import Attribute, Flag, Number, is_text, unit_of
+from c45_polars.export.expression.kinds import is_right_kind
 from c45_polars.model.model import Model
 from c45_polars.model.regions import Region, Span
 from c45_polars.model.words import threshold_value
@@ -122,8 +123,18 @@ class Values:
 
     def row(self) -> pl.Expr:
         """A struct with a field for each tested attribute."""
-        values = [self._value(index).alias(f"v{index}") for index in self.model.tested]
+        values = [
+            pl.when(is_right_kind(self._matcher(index))).then(self._value(index)).alias(f"v{index}")
+            for index in self.model.tested
+        ]
         return pl.struct(values or [pl.repeat(0, pl.len()).alias("v")])
+
+    def _matcher(self, index: int) -> Matcher:
+        """For the table's own column."""
+        attribute = self.model.attributes[index]
+        if attribute.flag is not None or attribute.special_values:
+            return Matcher(attribute.source, attribute.source.special_values)
+        return Matcher(attribute, self.model.tested[index])
 
     def _value(self, index: int) -> pl.Expr:
         """A number, or a category's code; null for unknown."""
