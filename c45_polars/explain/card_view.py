@@ -21,6 +21,7 @@ class CardView:
     sizes: Array  # [rules + 1, headings]: signed, for bars
     scale: list[tuple[str, str]]  # totals and their probabilities
     notes: list[str]
+    is_against: bool = False  # points lower the rate, so they take the colour of a low one
 
 
 def card_view(model: Model, card: Scorecard, interest: int | None, most_classes: int) -> CardView:
@@ -43,7 +44,9 @@ def card_view(model: Model, card: Scorecard, interest: int | None, most_classes:
         notes.append(f"The points of {counted(len(classes) - len(shown), 'class', 'classes')} are not shown.")
     texts = [list(map(points.points_text, card.points[:, c].tolist())) for c in shown]
     how = "Start from the base, and add the points of every rule that the case meets."
-    return CardView(how, names, texts, card.points[:, shown], scale, notes)
+    return CardView(
+        how, names, texts, card.points[:, shown], scale, notes, points.side_of(model) == "against"
+    )
 
 
 def rule_summaries(model: Model, card: Scorecard) -> list[str]:

@@ -181,6 +181,15 @@ def test_released_files_have_a_report(path):
     assert model.to_html().count("<tr data-rule") == rules_on_page(model)
 
 
+@pytest.mark.parametrize("scale", [None, (600, 50, 20)], ids=str)
+def test_a_risky_rules_points_are_warm_on_either_scale(scale):
+    card = ScorecardClassifier(max_rules=1, scale=scale).fit(loans(0), "status")
+    assert card.rules(pos_label="bad")["rate"][0] > 0.5
+    row = card.to_html().split('<tr data-rule="1"')[1].split("</tr>")[0]
+    assert ":50%" in row
+    assert "cool" not in row
+
+
 def test_labels_need_a_table(small):
     with pytest.raises(ValueError, match="needs X"):
         small.to_html(y="status")

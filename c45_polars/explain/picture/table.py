@@ -118,9 +118,8 @@ def points_columns(view: CardView, width: float) -> list[Column]:
         if group.number is not None:  # the base's bar would dwarf the rules, and tell no cases apart
             axis = x + room + 2 * _PAD - low * scale
             if own:
-                canvas.box(
-                    axis + min(own, 0) * scale, y + 1, abs(own) * scale, LINE - 3, ABOVE if own > 0 else BELOW
-                )
+                colour = ABOVE if (own > 0) != view.is_against else BELOW
+                canvas.box(axis + min(own, 0) * scale, y + 1, abs(own) * scale, LINE - 3, colour)
             canvas.line((axis, y - _PAD), (axis, canvas.y))
 
     return [

@@ -125,7 +125,7 @@ class Rules:
                         )
                         for row in rows
                     ],
-                    "signed",
+                    "signed against" if card.is_against else "signed",
                 )
                 for place, (heading, texts) in enumerate(zip(card.headings, card.texts, strict=True))
             ]
