@@ -21,13 +21,17 @@ import workloads
 DOCS = Path(__file__).parent.parent / "docs"
 # Where the parts go that are not in speed.md.
 PAGES = {
-    "large-gradients": DOCS / "large.md",
-    "large-trees": DOCS / "large.md",
-    "ranking": DOCS / "learners.md",
-    "boosting-plain": DOCS / "boosting.md",
-    "boosting-defaults": DOCS / "boosting.md",
-    "boosting-others": DOCS / "boosting.md",
-    **dict.fromkeys(("numbers-speed", "numbers-delays", "numbers-claims"), DOCS / "numbers.md"),
+    part: DOCS / page
+    for page, parts in {
+        "boosting.md": ("boosting-plain", "boosting-defaults", "boosting-others"),
+        "files.md": ("reading",),
+        "large.md": ("large-gradients", "large-trees"),
+        "learners.md": ("ranking", "learners", "scorecard", "forest"),
+        "numbers.md": ("numbers-speed", "numbers-delays", "numbers-claims"),
+        "reasons.md": ("contributions",),
+        "run.md": ("scoring",),
+    }.items()
+    for part in parts
 }
 
 

@@ -16,7 +16,6 @@ from plain_case import plain_case
 
 # Our estimator and parameters, and the arguments of the C5.0 run that it is compared with.
 LEARNERS = {
-    "`C50Classifier()`": ("C50Classifier", {}, ""),
     "`C50Classifier(trials=10)`": ("C50Classifier", {"trials": 10}, ", trials=10"),
     "`C50Classifier(rules=True)`": ("C50Classifier", {"rules": True}, ", rules=TRUE"),
     "`C45RulesClassifier()`": ("C45RulesClassifier", {}, ", rules=TRUE"),
@@ -62,8 +61,9 @@ def options(seed: int) -> str:
         results["1,000 categories in 100,000 rows, grouped"] = apart(
             learners.ours, *files, "C45Classifier", OPTIONS[1]
         )
-    rows = [[name, *figures(result)] for name, result in results.items()]
-    return markdown(["", "Seconds", "Error %", "Leaves", "Peak MB"], rows)
+    default = results.pop(f"`flights`, `{OPTIONS[0]}`")
+    rows = [[name, ratio(result, default), *figures(result)[1:]] for name, result in results.items()]
+    return markdown(["", "Times the default's time on `flights`", "Error %", "Leaves", "Peak MB"], rows)
 
 
 def reading(seed: int) -> str:
