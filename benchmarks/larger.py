@@ -130,7 +130,7 @@ def _rows(
         if way != FRAME and "model" in own and "model" in whole:
             same = "yes" if own["model"] == whole["model"] else "NO"
         figures = [
-            cell(own, "seconds", ".0f"),
+            "under 1" if own.get("seconds", 1) < 1 else cell(own, "seconds", ".0f"),
             ratio(own, whole),
             cell(own, "added", ",.0f"),
             cell(own, "mb", ",.0f"),
