@@ -11,7 +11,7 @@ from c45_polars.explain.card import side_of
 from c45_polars.explain.effects import band_names
 from c45_polars.explain.numbers import amount, factor, percent
 from c45_polars.explain.picture.lettering import clipped
-from c45_polars.explain.report.charts import Axis, as_number, as_share, axis_over
+from c45_polars.explain.report.charts import Axis, TickText, as_number, as_share, axis_over
 from c45_polars.explain.report.findings import Effects, Movement
 from c45_polars.model.combination import Link
 from c45_polars.model.model import Model
@@ -78,22 +78,27 @@ def _factor_axis(logs: list[float]) -> Axis:
     return Axis(first * step, (first + count) * step, ticks)
 
 
+def _signed_axis(values: list[float], text: TickText) -> Axis:
+    def signed(value: float, step: float) -> str:
+        return f"+{text(value, step)}" if value > 0 else text(value, step)
+
+    return axis_over([0, *values], signed)
+
+
 def _scale(model: Model, output: int, means: list[float]) -> tuple[Axis, Callable[[float], str], str]:
     """The axis, the text of an effect, and what an effect is."""
-    task, signed_axis = (
-        model.task,
-        axis_over([0, *means], lambda value, step: "+" * (value > 0) + as_number(value, step)),
-    )
+    task = model.task
     if isinstance(task, Regression):
         if model.combination.link is Link.LOG:
             return _factor_axis(means), factor, "the factor by which that column moves the prediction"
-        return signed_axis, amount, "the amount that the column adds to the prediction"
+        return _signed_axis(means, as_number), amount, "the amount that the column adds to the prediction"
     label = f"\u201c{value_text(task.labels[output])}\u201d"
     if model.averages:
-        axis = axis_over([0, *means], lambda value, step: "+" * (value > 0) + as_share(value, step))
+        axis = _signed_axis(means, as_share)
         return axis, lambda mean: f"{mean:+.1%}", f"what that column adds to the chance of {label}"
     if model.card is not None:
-        return signed_axis, amount, f"the points {side_of(model)} {label} that the column gives"
+        axis = _signed_axis(means, as_number)
+        return axis, amount, f"the points {side_of(model)} {label} that the column gives"
     return _factor_axis(means), factor, f"the factor by which that column moves the odds of {label}"
 
 
